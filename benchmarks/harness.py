@@ -11,6 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.shapes import SHAPES
 from benchmarks.workspace import SPEC, SPEC_FILE, Workspace
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -105,6 +106,22 @@ class Bench:
         # Its store grows with each run, which would slow later measurements.
         workspace.clear_store()
         shutil.copytree(saved, workspace.store.parent)
+        return workspace
+
+    def shaped(self, tool, shape, rows, distinct=None):
+        """As `filled`, for one of the SHAPES."""
+        name = f"hunch-{self.port}" if tool is self.ours else tool.name
+        workspace = Workspace(self.home / "shaped" / f"{name}-{shape}-{rows}-{distinct}".replace(" ", "-"))
+        saved = workspace.folder / "saved"
+        if not saved.exists():
+            note(f"filling the cache of {tool.name} for {shape}, once")
+            SHAPES[shape].write(workspace.create(0), rows, distinct)
+            self._once(tool, workspace, tool.cli, ["run", "."], {"HUNCH_CONCURRENCY": "64"}, {})
+            workspace.store.parent.rename(saved)
+        workspace.clear_store()
+        shutil.copytree(saved, workspace.store.parent)
+        # Or the first command to commit would wait for this copy to reach the disk.
+        os.sync()
         return workspace
 
     def measure(self, tool, workspace, *arguments, script=None, **options):

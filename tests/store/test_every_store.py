@@ -1,11 +1,13 @@
 """What every kind of store must do."""
 
+import random
 import shutil
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from msgspec.structs import replace
 
 import hunch
 from hunch.answers import answer_from_probabilities
@@ -110,7 +112,7 @@ def test_the_first_answer_stays_and_reads_back_exactly(store):
     answers = store.open().answers
     answers.save([answer(0.93)])
     answers.save([answer(0.2)])
-    assert answers.lookup([ADDRESS[0]])([ADDRESS[1]]) == {ADDRESS[0]: {ADDRESS[1]: answer(0.93).answer}}
+    assert answers.lookup([ADDRESS[0]])([ADDRESS[1]]) == {ADDRESS[0]: [answer(0.93).answer]}
     assert answers.get(ADDRESS).cost is None
 
 
@@ -118,7 +120,26 @@ def test_a_lookup_takes_more_states_than_a_statement_can(store):
     answers = store.open().answers
     answers.save([answer(0.93)])
     states = [n.to_bytes(16) for n in reversed(range(70_000))]
-    assert list(answers.lookup([ADDRESS[0]])(states)[ADDRESS[0]]) == [ADDRESS[1]]
+    found = answers.lookup([ADDRESS[0]])(states)[ADDRESS[0]]
+    assert [state for state, each in zip(states, found, strict=True) if each] == [ADDRESS[1]]
+
+
+def test_a_lookup_lines_answers_up_with_any_states_and_questions(store):
+    answers, chance = store.open().answers, random.Random(0)
+    questions, states = [1, 2, 2**40, 2**63 - 1], [chance.randbytes(16) for _ in range(12)]
+    stored = {
+        (question, state): replace(answer(chance.random()), question=question, state=state)
+        for question in questions
+        for state in states
+        if state in states[:6] or chance.random() < 0.5
+    }
+    answers.save(list(stored.values()))
+    for _ in range(200):
+        asked = chance.choices(questions, k=chance.randint(0, 4))
+        rows = chance.choices(states[: chance.choice([6, 12])], k=chance.randint(0, 8))
+        assert answers.lookup(asked)(rows) == {
+            q: [stored[q, state].answer if (q, state) in stored else None for state in rows] for q in asked
+        }
 
 
 def test_readers_see_one_whole_version_of_a_table(store):

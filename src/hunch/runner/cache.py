@@ -1,12 +1,12 @@
 """Finding a batch's answers in the store, including those that hunch-ai paid for."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from hunch.answers import Answer, checked_answer
 from hunch.runner.questions import BoundQuestion
 from hunch.store import Store
-from hunch.store.answers import StoredAnswer
+from hunch.store.answers import Found, StoredAnswer
 
 
 class Cache:
@@ -17,26 +17,22 @@ class Cache:
         self._questions = questions
         self._lookup = store.answers.lookup([bound.id for bound in questions])
 
-    def find(self, digests: Sequence[bytes], states: Sequence[str]) -> dict[int, dict[bytes, Answer]]:
+    def find(self, digests: Sequence[bytes], states: Sequence[str]) -> Found:
         found = self._lookup(digests)
         if self._store.answers.holds_hunch_ai_answers:
             for bound in self._questions:
-                self._adopt(bound, found[bound.id], digests, states)
+                if not all(answers := found[bound.id]):
+                    missing = {d: state for d, state, answer in zip(digests, states, answers) if not answer}
+                    found[bound.id] = list(map(self._adopted(bound, missing).get, digests, answers))
         return found
 
-    def _adopt(
-        self,
-        bound: BoundQuestion,
-        found: dict[bytes, Answer],
-        digests: Sequence[bytes],
-        states: Sequence[str],
-    ) -> None:
-        """Copy what hunch-ai stored for the missing rows. An invalid answer of its is asked again."""
+    def _adopted(self, bound: BoundQuestion, states: Mapping[bytes, str]) -> dict[bytes, Answer]:
+        """Copy what hunch-ai stored for some states. An invalid answer of its is asked again."""
         question = bound.question
         keys = {
             key: digest
-            for digest, state in zip(digests, states)
-            if digest not in found and (key := bound.engine.hunch_ai_key(state, question))
+            for digest, state in states.items()
+            if (key := bound.engine.hunch_ai_key(state, question))
         }
         adopted = []
         for key, (text, model, tokens) in self._store.answers.hunch_ai_answers(list(keys)).items():
@@ -44,8 +40,8 @@ class Cache:
                 answer = checked_answer(question.type, question.labels, json.loads(text))
             except (TypeError, ValueError):
                 continue
-            found[keys[key]] = answer
             adopted.append(StoredAnswer(bound.id, keys[key], answer, model, tokens, None))
         if adopted:
             self._store.answers.describe([bound.stored])
             self._store.answers.save(adopted)
+        return {each.state: each.answer for each in adopted}

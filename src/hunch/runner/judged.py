@@ -1,13 +1,12 @@
 """What a judgment made of a batch: the pipeline's one result, which every command reads."""
 
-from collections.abc import Mapping, Sequence
-from itertools import repeat
+from collections.abc import Callable, Mapping, Sequence
 from operator import add
 from typing import Any
 
 from msgspec import Struct
 
-from hunch.answers import Answer
+from hunch.answers import Answer, first_probability
 from hunch.runner.batch import Batch
 from hunch.runner.questions import BoundQuestion, Wanted
 from hunch.spec.columns import PATH_P
@@ -39,7 +38,7 @@ class Answered(Struct):
     escalations: int = 0
 
     def labels(self) -> list[str | None]:
-        return _fields(self.answers, "label")
+        return [None if answer is None else answer.label for answer in self.answers]
 
 
 class Judged(Struct):
@@ -71,7 +70,7 @@ class Judged(Struct):
         """The columns that this judgment adds."""
         if self.judgment.is_union:
             return {}
-        path = [round(p, 4) for p in self.path] if self.path else [1.0] * self.rows.size
+        path = _rounded(self.path, 4) if self.path else [1.0] * self.rows.size
         columns: dict[str, Sequence[Any]] = {PATH_P: path}
         for question in self.judgment.questions:
             columns.update(_question_columns(question, self.questions[question.name]))
@@ -103,7 +102,10 @@ class Judged(Struct):
 
 def _question_columns(question: Question, answered: Answered) -> dict[str, Sequence[Any]]:
     name = question.name
-    columns: dict[str, Sequence[Any]] = {name: answered.labels(), f"{name}_p": _rounded(answered.confidence)}
+    columns: dict[str, Sequence[Any]] = {
+        name: answered.labels(),
+        f"{name}_p": _rounded(answered.confidence, 3),
+    }
     if question.type == "noul":
         columns[f"{name}_pyes"] = _p_yes(answered.answers)
     if question.act:
@@ -115,22 +117,25 @@ def _question_columns(question: Question, answered: Answered) -> dict[str, Seque
     return columns
 
 
-def _fields(answers: list[Answer | None], name: str) -> list[Any]:
-    """One field of each answer; None for one that is missing."""
-    return list(map(getattr, answers, repeat(name), repeat(None)))
+class _Memo(dict[Any, Any]):
+    """`round` is slow, and engines that report two decimals repeat few values."""
+
+    def __init__(self, function: Callable[[Any], float]) -> None:
+        self[None] = None
+        self._function = function
+
+    def __missing__(self, value: Any) -> float:
+        result = self[value] = self._function(value)
+        return result
+
+
+def _rounded(values: Sequence[float | None], places: int) -> list[float | None]:
+    return list(map(_Memo(lambda value: round(value, places)).__getitem__, values))
 
 
 def _p_yes(answers: list[Answer | None]) -> list[float | None]:
-    packed = _fields(answers, "packed")
-    distinct = dict(zip(packed, answers))
-    rounded = {key: None if answer is None else round(answer.p_yes, 3) for key, answer in distinct.items()}
-    return list(map(rounded.__getitem__, packed))
-
-
-def _rounded(values: Sequence[Any]) -> list[float | None]:
-    # `round` is slow, and engines that report two decimals repeat few values.
-    rounded = {value: value and round(value, 3) for value in set(values)}
-    return list(map(rounded.__getitem__, values))
+    rounded = _Memo(lambda packed: round(first_probability(packed), 3))
+    return [None if answer is None else rounded[answer.packed] for answer in answers]
 
 
 def decided(
@@ -140,7 +145,7 @@ def decided(
     path: Sequence[float] | None,
 ) -> Answered:
     """Work out each answer's confidence and route."""
-    confidence: list[float | None] = _fields(answers, "p")
+    confidence = [None if answer is None else answer.p for answer in answers]
     if path:
         confidence = [c and c * p for c, p in zip(confidence, path)]
     routes: list[str | None]

@@ -11,7 +11,7 @@ from hunch.errors import NoResultsError, UsageError
 from hunch.runner.setup import Setup
 from hunch.spec.columns import BRANCH, ERROR, key_column, question_columns
 from hunch.spec.model import Judgment
-from hunch.spec.state import StateBuilder, state_digests, state_hash
+from hunch.spec.state import StateBuilder, state_hash
 from hunch.store import Store
 from hunch.store.answers import address_of
 from hunch.store.runs import Run
@@ -103,11 +103,13 @@ def _stories(setup: Setup, judgment: Judgment, row: dict[str, Any], key: str) ->
         table = setup.store.tables.find(setup.place(branch))
         source = table and setup.store.tables.row(table, key, row[key])
         return _stories(setup, branch, source, key) if source else {}
-    states = []
-    if judgment.state and row.keys() >= set(judgment.state.columns):
-        states = StateBuilder(judgment.state).states({c: [cell_text(row[c])] for c in judgment.state.columns})
     # A state is shown only if it hashes to the one that was sent.
-    sent = dict(zip(map(state_hash, state_digests(states)), states))
+    sent = {}
+    if judgment.state and row.keys() >= set(judgment.state.columns):
+        [state], [digest] = StateBuilder(judgment.state)(
+            {c: [cell_text(row[c])] for c in judgment.state.columns}
+        )
+        sent[state_hash(digest)] = state
     stories = {}
     for name in (question.name for question in judgment.questions):
         address = address_of(row.get(f"{name}_key") or "")

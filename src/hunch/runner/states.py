@@ -6,7 +6,7 @@ from typing import Any
 from hunch.runner.batch import Batch
 from hunch.spec.columns import answer_columns, number_columns
 from hunch.spec.model import Judgment, Project
-from hunch.spec.state import StateBuilder, StateRecipe, state_digests
+from hunch.spec.state import StateBuilder, StateRecipe
 from hunch.values import cell_text
 
 # The state columns after redaction (none if they are as they came), each state as JSON text, and its digest.
@@ -31,8 +31,7 @@ class StateMaker:
         redacted = self._redacted(rows) if self._recipe.redactor or self.computed else {}
         if self._shared_as and (made := rows.carried.get(self._shared_as)) and None not in made:
             return redacted, [each[0] for each in made], [each[1] for each in made]
-        states = self._builder.states({**rows.columns, **redacted} if redacted else rows.columns)
-        digests = state_digests(states)
+        states, digests = self._builder({**rows.columns, **redacted} if redacted else rows.columns)
         if self._shared_as:
             rows.carried[self._shared_as] = list(zip(states, digests))
         return redacted, states, digests

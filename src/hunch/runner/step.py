@@ -14,7 +14,7 @@ from hunch.runner.states import StateMaker
 from hunch.spec.model import Judgment, Project
 from hunch.spec.state import state_digests
 from hunch.store import Store
-from hunch.store.answers import Address
+from hunch.store.answers import Address, Found
 
 if TYPE_CHECKING:
     from hunch.runner.demonstrations import Demonstrations
@@ -76,14 +76,14 @@ class Step:
         redacted, states, digests = self._states(rows)
         found = self._cache.find(digests, states)
         demonstrated = self.demonstrated(digests, states) if self._demonstrated else None
-        if demonstrated:
-            found |= self._find_demonstrated(demonstrated, digests)
+        for bound, sent in demonstrated.items() if demonstrated else ():
+            found |= self._store.answers.lookup([bound.id])(sent.digests)
 
         questions = {}
         size = rows.size
         complete = True
         for bound in self.questions:
-            answers = list(map(found[bound.id].get, digests))
+            answers = found[bound.id].copy()
             origins = [bound] * size
             if self.stand_in:
                 self.stand_in(bound, rows, digests, answers, origins)
@@ -110,18 +110,6 @@ class Step:
         if escalations or not complete:
             judged.wanted = [*self._missing(judged, refused), *escalations]
         return judged
-
-    def _find_demonstrated(
-        self, demonstrated: Mapping[BoundQuestion, Sent], digests: Sequence[bytes]
-    ) -> dict[int, dict[bytes, Answer]]:
-        """By each row's own digest, as for the other questions."""
-        found = {}
-        for bound, sent in demonstrated.items():
-            stored = self._store.answers.lookup([bound.id])(sent.digests)[bound.id]
-            found[bound.id] = {
-                own: stored[whole] for own, whole in zip(digests, sent.digests) if whole in stored
-            }
-        return found
 
     def _filtered(self, rows: Batch, presume: bool) -> tuple[Batch, Batch | None]:
         where = self.judgment.where
@@ -157,18 +145,18 @@ class Step:
         judged.errors = errors
         return _wanted(judged, lacking)
 
-    def _escalate(
-        self, judged: Judged, found: dict[int, dict[bytes, Answer]], refused: Mapping[Address, str]
-    ) -> list[Wanted]:
+    def _escalate(self, judged: Judged, found: Found, refused: Mapping[Address, str]) -> list[Wanted]:
         """Put a second engine's answer in place of an unsure one, if it is sure enough to act on."""
         routes = zip(*(judged.questions[bound.question.name].routes for bound in self.escalations))
         unsure = [row for row, each in enumerate(routes) if REVIEW in each]
-        found = found | self._second_cache.find(taken(judged.digests, unsure), taken(judged.states, unsure))
+        second_found = self._second_cache.find(taken(judged.digests, unsure), taken(judged.states, unsure))
+        for question, some in second_found.items():
+            found[question] = list(map(dict(zip(unsure, some)).get, range(judged.rows.size)))
         lacking: dict[Engine, dict[int, list[BoundQuestion]]] = {}
         for bound in self.escalations:
             answered = judged.questions[bound.question.name]
             answered.answers = list(answered.first)
-            answers = list(map(found[bound.id].get, judged.digests))
+            answers = found[bound.id]
             second = decided(bound.question, answers, [bound] * len(answers), judged.path)
             for row in unsure:
                 # An answer that stands in for this engine's is final.

@@ -2,11 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from hashlib import sha256
-from json.encoder import encode_basestring
 
 from msgspec import Struct
+from msgspec.json import Encoder
 
 from hunch.spec.redaction import Redactor
+
+DIGEST_BYTES = 16
+# The hook is for subclasses of str.
+_encode = Encoder(enc_hook=str).encode
 
 
 class StateRecipe(Struct, frozen=True, kw_only=True):
@@ -26,15 +30,29 @@ class StateBuilder:
 
     def __init__(self, recipe: StateRecipe) -> None:
         self._clips = [(name, recipe.clip.get(name)) for name in recipe.columns]
-        fields = ", ".join(encode_basestring(name).replace("%", "%%") + ": %s" for name in recipe.columns)
-        self._template = "%s" if recipe.bare else "{" + fields + "}"
+        fields = b", ".join(name.replace(b"%", b"%%") + b": %s" for name in _as_json(recipe.columns))
+        self._template = b"%s" if recipe.bare else b"{" + fields + b"}"
 
-    def states(self, redacted: Mapping[str, Sequence[str]]) -> list[str]:
-        encoded = []
+    def __call__(self, redacted: Mapping[str, Sequence[str]]) -> tuple[list[str], list[bytes]]:
+        """Each row's state, and its digest."""
+        columns = []
         for name, clip in self._clips:
             cells = _unix_lines(redacted[name])
-            encoded.append(map(encode_basestring, _clipped(cells, clip) if clip else cells))
-        return list(map(self._template.__mod__, encoded[0] if len(encoded) == 1 else zip(*encoded)))
+            columns.append(_as_json(_clipped(cells, clip) if clip else cells))
+        states, digests = [], []
+        for row in columns[0] if len(columns) == 1 else zip(*columns):
+            state = self._template % row
+            states.append(state.decode())
+            digests.append(sha256(state).digest()[:DIGEST_BYTES])
+        return states, digests
+
+
+def _as_json(cells: Sequence[str]) -> list[bytes]:
+    try:
+        return list(map(_encode, cells))
+    except UnicodeEncodeError:
+        # Half of a character, which no engine could be sent.
+        return [_encode(cell.encode(errors="replace").decode()) for cell in cells]
 
 
 def _unix_lines(cells: Sequence[str]) -> Sequence[str]:
@@ -51,7 +69,7 @@ def _clipped(cells: Sequence[str], clip: int) -> list[str]:
 
 def state_digests(states: Sequence[str]) -> list[bytes]:
     """128 bits of each state's SHA-256."""
-    return [sha256(state.encode("utf-8", "replace")).digest()[:16] for state in states]
+    return [sha256(state.encode("utf-8", "replace")).digest()[:DIGEST_BYTES] for state in states]
 
 
 def state_hash(digest: bytes) -> str:

@@ -4,7 +4,6 @@ import json
 import time
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
-from struct import iter_unpack
 from typing import Any
 
 from msgspec import Struct
@@ -16,10 +15,12 @@ from hunch.store.database import Connection, Database, chunks, marks
 
 # (question id, state digest)
 Address = tuple[int, bytes]
+# By question id: the answer for each state that was looked up, or None.
+Found = dict[int, list[Answer | None]]
 
 _decode = Decoder(Answer).decode
 _decode_all = Decoder(list[Answer]).decode
-_decode_ids = Decoder(list[int]).decode
+_decode_numbers = Decoder(list[int]).decode
 
 
 class StoredQuestion(Struct, frozen=True):
@@ -81,29 +82,41 @@ class Lookup:
 
     def __init__(self, database: Database, questions: Sequence[int]) -> None:
         self._query = database.query
-        self._questions = tuple(questions)
+        self._questions = ids = sorted(set(questions))
         # The plus sign keeps SQLite to one seek for each state, rather than one for each answer.
-        listed = ",".join(map(str, questions)) or "NULL"
-        among = f"FROM _hunch_answers WHERE +question IN ({listed}) AND state IN (%s)"
-        self._one = f"SELECT question, answer {among % '?'}"
-        # Three long texts cross into Python several times faster than thousands of rows do.
-        joined, state = database.dialect["joined"], database.dialect["state_in_hex"]
-        self._many = (
-            f"SELECT {joined}(question || '', ','), {joined}({state}, ''), {joined}(answer, ',') {among}"
-        )
+        among = f"{'+' if ids[1:] else ''}question IN ({','.join(map(str, ids)) or 'NULL'})"
+        self._one = f"SELECT question, answer FROM _hunch_answers WHERE state = ? AND {among}"
+        # The digests go in as one value and the answers come out as one, each with its place in a grid of
+        # states by questions. Thousands of values would take several times as long to cross.
+        joined = database.dialect["joined"]
+        column = " ".join(f"WHEN {question} THEN {at}" for at, question in enumerate(ids))
+        self._many = f"""WITH RECURSIVE asked (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM asked WHERE n < ?)
+            SELECT {joined}((n * {len(ids)} + CASE question {column} END) || '', ','), {joined}(answer, ',')
+            FROM asked CROSS JOIN _hunch_answers WHERE state = substr(?, n * 16 + 1, 16) AND {among}"""
 
-    def __call__(self, digests: Sequence[bytes]) -> dict[int, dict[bytes, Answer]]:
-        found: dict[int, dict[bytes, Answer]] = {question: {} for question in self._questions}
+    def __call__(self, digests: Sequence[bytes]) -> Found:
+        found: Found = {}
         if len(digests) == 1:
+            for question in self._questions:
+                found[question] = [None]
             for question, answer in self._query(self._one, digests):
-                found[question][digests[0]] = _decode(answer)
+                found[question][0] = _decode(answer)
             return found
-        for chunk in chunks(digests):
-            for questions, states, answers in self._query(self._many % marks(len(chunk)), chunk):
-                columns = _decode_ids(f"[{questions or ''}]"), iter_unpack("16s", bytes.fromhex(states or ""))
-                for question, (state,), answer in zip(*columns, _decode_all(f"[{answers or ''}]")):
-                    found[question][state] = answer
+        distinct = list(dict.fromkeys(digests))
+        width = len(self._questions)
+        grid: list[Answer | None] = []
+        for chunk in chunks(distinct) if width else ():
+            grid += self._grid(chunk, len(chunk) * width)
+        for at, question in enumerate(self._questions):
+            found[question] = answers = grid[at::width]
+            if len(distinct) < len(digests):
+                found[question] = list(map(dict(zip(distinct, answers)).__getitem__, digests))
         return found
+
+    def _grid(self, digests: Sequence[bytes], size: int) -> Iterable[Answer | None]:
+        [(places, texts)] = self._query(self._many, (len(digests) - 1, b"".join(digests))) or [("", "")]
+        filled, answers = _decode_numbers(f"[{places or ''}]"), _decode_all(f"[{texts or ''}]")
+        return answers if filled == list(range(size)) else map(dict(zip(filled, answers)).get, range(size))
 
 
 class Answers:

@@ -50,7 +50,6 @@ class Postgres(Database):
         "rowid": ", rowid BIGINT GENERATED ALWAYS AS IDENTITY",
         "now": "extract(epoch FROM clock_timestamp())::float8",
         "joined": "string_agg",
-        "state_in_hex": "encode(state, 'hex')",
         "as_written": "ORDER BY ctid",
         "by_number": "coalesce(substring({0}::text FROM '^ *[-+]?[0-9]{{1,18}}')::bigint, 0), "
         '{0}::text COLLATE "C"',

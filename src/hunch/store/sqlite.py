@@ -43,7 +43,6 @@ class SQLite(Database):
         "rowid": "",
         "now": "(julianday('now') - 2440587.5) * 86400",
         "joined": "group_concat",
-        "state_in_hex": "hex(state)",
         "as_written": "",
         "by_number": "CAST({0} AS INTEGER), {0}",
     }

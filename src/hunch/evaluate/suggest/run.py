@@ -231,10 +231,10 @@ class Suggester:
             found = Cache(session.store, [bound]).find(sent.digests, sent.states)[bound.id]
             backlog.add(
                 Wanted(digest, state, (bound,))
-                for digest, state in zip(sent.digests, sent.states)
-                if digest not in found and (bound.id, digest) not in session.refused
+                for digest, state, answer in zip(sent.digests, sent.states, found)
+                if answer is None and (bound.id, digest) not in session.refused
             )
-            return [found[digest].label if digest in found else None for digest in sent.digests]
+            return [answer.label if answer else None for answer in found]
 
         return session.settle(attempt)
 

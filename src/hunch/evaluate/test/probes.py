@@ -74,19 +74,20 @@ class OrderProbe:
         # Two permutations of few options can be the same question.
         distinct = {bound.id: bound for bound in (*self._others, self._own)}
         found = Cache(session.store, list(distinct.values())).find(self._digests, self._states)
-        for digest, state in zip(self._digests, self._states):
+        for row, (digest, state) in enumerate(zip(self._digests, self._states)):
             missing = tuple(
                 bound
                 for bound in distinct.values()
-                if digest not in found[bound.id] and (bound.id, digest) not in session.refused
+                if found[bound.id][row] is None and (bound.id, digest) not in session.refused
             )
             backlog.add([Wanted(digest, state, missing)] if missing else [])
         if backlog or not self._digests:
             return None
         changes = np.array(
             [
-                [_change(found[self._own.id][d], found[b.id].get(d), b.question) for b in self._others]
-                for d in self._digests
+                [_change(own, found[b.id][row], b.question) for b in self._others]
+                for row, own in enumerate(found[self._own.id])
+                if own
             ]
         )
         flipped, moved = changes[..., 0], changes[..., 1]

@@ -80,16 +80,10 @@ class AgreedTable:
         everything = np.arange(len(self._digests))
         outcomes = self._outcomes(everything, None)
         unknown = np.flatnonzero((outcomes == UNKNOWN).any(axis=1))
-        lookup = self._session.store.answers.lookup([bound.id for bound in self._local])
-        if (
-            self._learn
-            and len(unknown)
-            and not lookup(taken(self._digests, unknown.tolist()))[self._local[0].id]
-        ):
+        if self._learn and len(unknown) and not self._guesses(self._local[0], unknown):
             self._save(self._cascade(outcomes, len(unknown)))
             unknown = np.flatnonzero((self._outcomes(everything, None) == UNKNOWN).any(axis=1))
-        found = lookup(taken(self._digests, unknown.tolist()))
-        local = {bound.question.name: (bound, found[bound.id]) for bound in self._local}
+        local = {bound.question.name: (bound, self._guesses(bound, unknown)) for bound in self._local}
 
         def stand_in(
             bound: BoundQuestion,
@@ -104,9 +98,16 @@ class AgreedTable:
                     answers[row], origins[row] = guesses[digest], origin
 
         self._job.pipeline.steps[self._judgment.name].stand_in = stand_in
-        spared = [at for at in unknown.tolist() if self._digests[at] in found[self._local[0].id]]
+        spared = [
+            at for at in unknown.tolist() if self._digests[at] in local[self._local[0].question.name][1]
+        ]
         rows = sum(self._rows_of[self._digests[at]] for at in spared)
         return Agreed(self._level, rows, self._price_of(spared))
+
+    def _guesses(self, local: BoundQuestion, states: Items) -> dict[bytes, Answer]:
+        digests = taken(self._digests, states.tolist())
+        found = self._session.store.answers.lookup([local.id])(digests)[local.id]
+        return {digest: answer for digest, answer in zip(digests, found) if answer}
 
     def _cascade(self, outcomes: Codes, unknown: int) -> LocalAnswers | None:
         weights = np.array(list(self._rows_of.values()), dtype=float)
