@@ -52,20 +52,19 @@ def test_a_ref_passes_on_the_key_the_inputs_and_the_answers(work):
 
 @pytest.mark.parametrize("command", ["lint", "compile", "run", "test"])
 @pytest.mark.parametrize(
-    ("name", "keys", "cause"),
+    ("name", "keys", "code", "cause"),
     [
-        ("area", {"source": "ref(tech)"}, "cycle: area → tech → area"),
-        ("leaf", {"source": "ref(aera)"}, "unknown judgment 'aera'"),
-        ("leaf", {"source": "ref(tech)", "where": "tier == 1"}, "'tier'"),
-        ("leaf", {"source": "ref(area)", "state": ["kind"]}, "'kind'"),
+        ("area", {"source": "ref(tech)"}, 1, "cycle: area → tech → area"),
+        ("leaf", {"source": "ref(aera)"}, 1, "unknown judgment 'aera'"),
+        ("leaf", {"source": "ref(tech)", "where": "tier == 1"}, 2, "'tier'"),
+        ("leaf", {"source": "ref(area)", "state": ["kind"]}, 2, "'kind'"),
     ],
     ids=["cycle", "ref", "where", "a sibling's answer"],
 )
-def test_a_broken_graph_is_refused_before_its_root_is_asked(work, jev, command, name, keys, cause):
+def test_a_broken_graph_is_refused_before_its_root_is_asked(work, jev, command, name, keys, code, cause):
     work.spec(name, **keys)
-    said = work.hunch(command, ".", code=None)
-    assert cause in said.err
-    assert (said.code != 0, jev.received) == (True, 0)
+    assert cause in work.hunch(command, ".", code=code).err
+    assert jev.received == 0
 
 
 def test_compile_expects_new_rows_to_pass_as_the_cached_ones_did(work):
