@@ -29,6 +29,10 @@ class Answer(Struct, frozen=True, gc=False, array_like=True):
     def probabilities(self) -> list[float]:
         return [share / SCALE for share in unpack(f"<{len(self.packed) // 4}I", self.packed)]
 
+    @property
+    def p_yes(self) -> float:
+        return first_probability(self.packed)
+
 
 def first_probability(packed: bytes) -> float:
     return int.from_bytes(packed[:4], "little") / SCALE

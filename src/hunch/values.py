@@ -26,7 +26,9 @@ def cell_text(value: Any) -> str:
 def _plain(value: Any) -> Any:
     """Unwrap NumPy values and the like, and turn each library's "missing" into None."""
     if hasattr(value, "tolist"):
-        value = value.tolist()
+        # Widened directly, 0.1 in single precision would read 0.10000000149011612.
+        single = getattr(value, "dtype", None) == "float32"
+        value = (value.astype(str).astype(float) if single else value).tolist()
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     if isinstance(value, Mapping):

@@ -97,7 +97,7 @@ def test_a_target_gives_its_model_and_store(work, jev, monkeypatch):
     assert hunch.judge("triage.yml", text="a")["urgent"]["cached"]
     assert [request["model"] for request in jev.requests] == ["jev-1.14.0"]
     assert not (work.path / ".hunch").exists()
-    with pytest.raises(ValueError, match="no spec defines the target 'prod'"):
+    with pytest.raises(SystemExit, match="no spec defines the target 'prod'"):
         hunch.judge("triage.yml", text="a", target="prod")
 
 

@@ -45,7 +45,6 @@ def test_quick_commands_import_nothing_heavy(ran, arguments):
     [
         (["run", "missing.yml"], "missing.yml"),
         (["run", ".", "--node", "trage"], "did you mean 'triage'"),
-        (["run", ".", "--target", "dev"], "dev"),
         (["show", ".", "--id", "99"], "no row"),
         (["show", ".", "--model", "jev-1.14.0"], "`hunch run` writes it"),
         (["export", ".", "rows.csv"], "inputs"),

@@ -68,15 +68,13 @@ def test_every_question_gets_a_valid_answer_within_the_worst_cost(engine, state)
 def test_an_answer_depends_on_neither_its_name_nor_its_neighbours(engine):
     together = answers(engine, request(questions=QUESTIONS[::-1]))[-1]
     [alone] = answers(engine, request(questions=[noul(name="renamed, at length")]))
-    assert together.probabilities[0] == pytest.approx(alone.probabilities[0], abs=0.02)
+    assert together.p_yes == pytest.approx(alone.p_yes, abs=0.02)
 
 
 def test_replies_come_in_the_order_of_their_requests(engine):
     first, second = request("My parcel is late", [noul()]), request("Refund me now", [noul()])
     together = [reply.answers[0]["noul"] for reply in ask(engine, first, second)]
-    assert together == pytest.approx(
-        [answers(engine, each)[0].probabilities[0] for each in (first, second)], abs=0.02
-    )
+    assert together == pytest.approx([answers(engine, each)[0].p_yes for each in (first, second)], abs=0.02)
 
 
 def test_the_fingerprint_follows_what_is_asked(engine):

@@ -1,5 +1,6 @@
 """What stands between an edit to a spec and the people who depend on its answers."""
 
+import io
 import subprocess
 import threading
 
@@ -151,3 +152,14 @@ def test_a_freeze_lets_new_rows_through_and_holds_a_whole_project_for_one_edit(w
     jev.reset()
     assert "['leaf'] changed" in work.hunch("run", "live", code=1).err
     assert jev.received == 0
+
+
+def test_a_card_says_which_version_gave_which_answer(work, jev, monkeypatch):
+    jev.answer = lambda state, question: [0.9, 0.1] if question["instructions"] == "Team?" else [0.1, 0.9]
+    work.rows(1)
+    work.spec(file="old.yml", questions={"team": TEAM})
+    work.spec(file="new.yml", questions={"team": TEAM | {"instructions": "Who?"}})
+    monkeypatch.setattr("sys.stdin", io.StringIO("tech\n"))
+    lines = work.hunch("review", "new.yml", "--against", "old.yml").out.splitlines()
+    for mark, label in (("← --against", "billing"), ("← this spec", "tech")):
+        assert [label in line for line in lines if mark in line] == [True]

@@ -369,3 +369,27 @@ def test_docs_opens_its_page_only_when_asked(work, jev, monkeypatch):
     )
     work.hunch("docs", "triage.yml", "--open")
     assert (opened, jev.received) == ([(work.path / ".hunch/target/triage.html").as_uri()], 0)
+
+
+@pytest.mark.parametrize("command", [["review", "--list"], ["test"]], ids=lambda c: c[0])
+def test_verdicts_outside_a_sample_are_not_called_stale(work, jev, monkeypatch, command):
+    project(work, jev, [(0.9, "")] * 20)
+    monkeypatch.setattr("sys.stdin", io.StringIO("\n" * 20))
+    work.hunch("review", "triage.yml")
+    assert "no longer" not in work.hunch(*command, "triage.yml", "--sample", 5).out
+
+
+def test_a_target_that_no_spec_defines_is_a_lint_error(work):
+    work.rows(1)
+    assert "nope" in work.hunch("lint", work.spec(), "--target", "nope", code=2).err
+
+
+@pytest.mark.parametrize("flags", [["--max-cost", 0], ["--verbose"], ["--node", "test", "--sample=1"]])
+def test_a_flag_may_come_before_the_command(work, flags):
+    work.rows(1)
+    assert "1 to ask" in work.hunch(*flags, "compile", work.spec("test")).out
+
+
+def test_run_suggests_test_too(work, jev):
+    project(work, jev, [(0.9, "yes")], URGENT)
+    assert "hunch test" in work.hunch("run", "triage.yml").out

@@ -9,6 +9,7 @@ import subprocess
 from importlib.resources import files
 
 import jsonschema
+import polars as pl
 import pytest
 
 import hunch
@@ -297,3 +298,12 @@ def test_the_manifest_follows_its_schema_and_keeps_multis_whole(work):
         {"topics": TOPICS},
         ["triage"],
     )
+
+
+def test_a_float32_is_the_same_text_in_a_parquet_file_and_in_its_frame(work, jev):
+    frame = pl.DataFrame({"id": [1], "text": pl.Series([0.1], dtype=pl.Float32)})
+    frame.write_parquet("rows.parquet")
+    work.hunch("run", work.spec(source="rows.parquet"))
+    for given in (frame, frame.to_pandas(), frame.to_arrow(), [{"text": frame["text"].to_numpy()[0]}]):
+        hunch.judge_many("triage.yml", given)
+    assert [request["state"] for request in jev.requests] == [{"text": "0.1"}]

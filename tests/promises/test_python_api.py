@@ -9,11 +9,11 @@ import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import pytest
 from pydantic import BaseModel, Field
-from pydantic_ai import Agent
+from pydantic_ai import Agent, ToolOutput
 
 import hunch
 from tests.workspace import LEVEL, TEAM, URGENT
@@ -285,3 +285,55 @@ def test_a_child_forked_in_mid_request_gets_its_parents_answer(jev):
         assert arrived.wait(20)
         assert finished(lambda: [hunch.judge("triage.yml", text=text) for text in "ab"]) == [0]
     assert (parents.result()["urgent"]["cached"], jev.received) == (False, 2)
+
+
+ACT = {"hunch": {"act": 0.9}}
+
+
+class Aliased(BaseModel):
+    """Sort."""
+
+    spam: bool = Field(validation_alias="isSpam", json_schema_extra=ACT)
+
+
+class Maybe(BaseModel):
+    """Sort."""
+
+    team: Literal["billing", "tech"] | None
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        [AgentTicket],
+        ToolOutput(AgentTicket),
+        Aliased,
+        Annotated[bool, Field(description="Spam?", json_schema_extra=ACT)],
+    ],
+    ids=["listed", "wrapped", "validation_alias", "annotated"],
+)
+def test_an_agents_thresholds_are_kept_however_its_output_is_written(output):
+    questions = hunch.spec_from_agent(agent(output), state="text")["questions"]
+    assert all("act" in question for question in questions.values())
+
+
+def test_a_wrapped_output_class_names_the_judgment():
+    assert hunch.spec_from_agent(agent(ToolOutput(AgentTicket)), state="text")["judgment"] == "agent_ticket"
+
+
+def test_an_agents_none_becomes_none(work, jev):
+    jev.answer = lambda state, question: [0, 0, 1]
+    answers = hunch.judge(hunch.spec_from_agent(agent(Maybe), state="text"), text="a")
+    assert hunch.to_model(Maybe, answers) == Maybe(team=None)
+
+
+@pytest.mark.parametrize(
+    ("output", "value"),
+    [(Aliased, Aliased(isSpam=True)), (Annotated[bool, Field(description="Spam?")], True)],
+)
+def test_an_agents_answers_become_its_output_under_its_own_names(work, jev, output, value):
+    jev.answer = lambda state, question: 0.9
+    assert (
+        hunch.to_model(output, hunch.judge(hunch.spec_from_agent(agent(output), state="text"), text="a"))
+        == value
+    )

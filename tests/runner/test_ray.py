@@ -1,77 +1,186 @@
+"""`run --ray` on a cluster of two one-core nodes, which have no keys, no store and no base URL."""
+
 import json
 import os
+import time
+from types import SimpleNamespace
 
 import pytest
 
 from tests.doubles.ray_cluster import ON_LOOPBACK, ray_cluster
 from tests.workspace import TEAM, URGENT
 
-# An engine that kills the worker which first gets one row.
+# An engine that kills the worker which first gets one row. Each request is logged with its process.
 PLUGIN = """
 import os, pathlib
 
+def worst_cost(model, state, questions):
+    return 0.001
+
 async def answer(model, state, questions):
-    log = pathlib.Path(os.environ["WORKER_LOG"])
-    first = state["text"] not in log.read_text().splitlines()
+    log = pathlib.Path(os.environ["WORKER_LOGS"], model.partition(":")[2])
+    first = not log.exists() or state["text"] not in log.read_text()
     with log.open("a") as file:
-        file.write(state["text"] + "\\n")
-    if first and state["text"] == "message 7":
+        file.write(f"{os.getpid()} {state['text']}\\n")
+    if first and state["text"] == "fatal":
         os.kill(os.getpid(), 9)
     return {"answers": {name: {"type": "noul", "noul": 0.9} for name in questions}}
 """
+# Logs the node of each worker that is handed a batch. While a file says so, the next one to get a batch dies.
+WATCHER = """
+import os, pathlib, sys
+
+def watch(event, arguments):
+    if event == "pickle.find_class" and arguments[1] == "Task":
+        logs = pathlib.Path(os.environ["WORKER_LOGS"])
+        with (logs / "batches").open("a") as file:
+            file.write(sys.modules["ray"].get_runtime_context().get_node_id() + "\\n")
+        if (logs / "die").exists():
+            (logs / "die").unlink()
+            os.kill(os.getpid(), 9)
+
+sys.addaudithook(watch)
+"""
+
+
+@pytest.fixture(scope="module")
+def nodes(tmp_path_factory):
+    site = tmp_path_factory.mktemp("site")
+    (site / "fragile-1.dist-info").mkdir()
+    for name, text in {
+        "fragile.py": PLUGIN,
+        "sitecustomize.py": WATCHER,
+        "fragile-1.dist-info/METADATA": "Metadata-Version: 2.1\nName: fragile\nVersion: 1\n",
+        "fragile-1.dist-info/entry_points.txt": "[hunch.engines]\nfragile = fragile\n",
+    }.items():
+        (site / name).write_text(text)
+    env = {"PYTHONPATH": str(site), "WORKER_LOGS": str(site), **ON_LOOPBACK}
+    with ray_cluster(2, os.environ | env) as address:
+        yield SimpleNamespace(flags=("--ray", address), logs=site, env=env)
+
+
+@pytest.fixture
+def cluster(nodes, monkeypatch):
+    for name, value in nodes.env.items():
+        monkeypatch.setenv(name, value)
+    (nodes.logs / "batches").write_text("")
+    return nodes
 
 
 def run(work, *flags, code=0):
     process = work.start("run", *flags)
     out, err = process.communicate(timeout=240)
     assert process.returncode == code, out + err
+    assert "Traceback" not in err
     return out + err
 
 
-def without_run(table):
-    return [{name: cell for name, cell in row.items() if name != "_hunch_run_id"} for row in table]
+def tables(work, *names, store=".hunch/store.sqlite"):
+    rows = [row for name in names for row in work.sql(f"SELECT * FROM {name}", store)]
+    assert rows
+    return [{name: cell for name, cell in row.items() if name != "_hunch_run_id"} for row in rows]
 
 
-def test_two_nodes_give_the_same_table_under_one_cap_and_survive_a_killed_worker(work, jev, monkeypatch):
-    work.write("site/fragile.py", PLUGIN)
-    work.write("site/fragile-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: fragile\nVersion: 1\n")
-    work.write("site/fragile-1.dist-info/entry_points.txt", "[hunch.engines]\nfragile = fragile\n")
-    log = work.write("asked.log", "")
-    settings = {"PYTHONPATH": work.path / "site", "WORKER_LOG": log, "HUNCH_CONCURRENCY": 3, **ON_LOOPBACK}
-    for name, value in settings.items():
-        monkeypatch.setenv(name, str(value))
-    work.rows([f"message {n}" + " from a@example.com" * (n % 2 == 0) for n in range(60)])
-    work.spec(questions={"urgent": URGENT, "team": TEAM}, redact=["emails"])
+def test_both_nodes_take_batches_and_the_tables_are_those_of_one_process(work, jev, cluster, monkeypatch):
+    work.rows([f"message {n % 150} from a{n}@example.com" for n in range(21_000)] + ["long " * 40_000])
+    team = TEAM | {"act": 0.9, "escalate": {"model": "jev-1.14.0"}}
+    work.spec(questions={"team": team}, redact=["emails"])
+    for name in TEAM["criteria"]:
+        work.spec(name, source="ref(triage)", where=f"team == '{name}'", chain=True)
+    work.spec("both", union=list(TEAM["criteria"]), question="urgent")
+    (cluster.logs / "die").touch()
 
-    with ray_cluster(2, os.environ) as address:
-        work.hunch("compile", "triage.yml")
-        jev.bytes_per_token = 1
-        assert "stopped at --max-cost" in run(
-            work, "triage.yml", "--ray", address, "--max-cost", 0.00085, code=1
-        )
-        assert 0 < jev.billed_cost <= 0.00085
-        assert "2 nodes" in run(work, "triage.yml", "--ray", address)
-        assert jev.received == 60 and "@example" not in json.dumps(jev.requests)
+    spread = json.loads(work.start("run", ".", *cluster.flags, "--json").communicate(timeout=240)[0])
+    assert not (cluster.logs / "die").exists()
+    assert len(set((cluster.logs / "batches").read_text().split())) == 2
+    assert "@example" not in json.dumps(jev.requests) + json.dumps(tables(work, "triage", "both"))
 
-        run(work, "triage.yml", "--ray", address, "--model", "local:small-1", "--sample", 5)
-        work.spec("fragile", model="fragile:1")
-        run(work, "fragile.yml", "--ray", address)
-        assert (len(work.table("fragile")), len(log.read_text().splitlines())) == (60, 61)
-
-        monkeypatch.setenv("TYPESAFE_BASE_URL", jev.url + "/other")
-        assert "every node" in run(work, "triage.yml", "--ray", address, code=1)
-
-    monkeypatch.setenv("TYPESAFE_BASE_URL", jev.url)
+    asked = jev.received
     monkeypatch.setenv("HUNCH_STORE", "alone.sqlite")
-    work.hunch("run", "triage.yml")
-    assert without_run(work.table()) == without_run(work.sql("SELECT * FROM triage", "alone.sqlite"))
+    alone = work.hunch("run", ".", "--json", code=1).json
+    assert jev.received == 2 * asked
+    names = "triage", "billing", "tech", "both"
+    assert tables(work, *names) == tables(work, *names, store="alone.sqlite")
+    counts = [
+        [
+            {key: each[key] for key in ("rows", "cached", "questions", "refusals")}
+            for each in report["judgments"]
+        ]
+        for report in (spread, alone)
+    ]
+    assert counts[0] == counts[1]
 
 
-@pytest.mark.parametrize("cached", [False, True])
-def test_without_an_address_a_cluster_is_started_if_there_is_work(work, jev, cached):
+def test_the_cap_and_the_rate_limit_hold_for_the_whole_job(work, jev, cluster):
+    work.rows(60)
+    work.spec()
+    assert "nothing asked" in run(work, "triage.yml", *cluster.flags, "--max-cost", 0.0001, code=1)
+    assert jev.received == 0
+    cap = work.hunch("compile", "triage.yml", "--json").json["upper_cost"] * 1.01
+    jev.bytes_per_token = 1
+    assert "stopped at --max-cost" in run(work, "triage.yml", *cluster.flags, "--max-cost", cap, code=1)
+    assert 0 < jev.billed_cost <= cap
+
+    work.rows(200)
+    jev.rate_limit = 50
+    run(work, "triage.yml", *cluster.flags)
+    assert jev.received - jev.throttled == len(work.table()) == 200
+    assert 0 < jev.throttled < 100
+
+
+def test_ray_repeats_a_killed_workers_request_and_no_other(work, cluster):
+    work.rows([f"message {n}" for n in range(20)] + ["fatal"])
+    work.spec(model="fragile:uncapped")
+    run(work, "triage.yml", *cluster.flags)
+    assert (len(work.table()), len((cluster.logs / "uncapped").read_text().splitlines())) == (21, 22)
+
+
+def test_under_a_cap_no_paid_request_is_left_to_rays_retries(work, cluster):
+    work.rows(5)
+    work.spec(model="fragile:capped")
+    process = work.start("run", "triage.yml", *cluster.flags, "--max-cost", 1)
+    assert process.communicate(timeout=240) and process.returncode == 0
+    assert {line.split()[0] for line in (cluster.logs / "capped").read_text().splitlines()} == {
+        str(process.pid)
+    }
+
+
+def test_workers_reach_old_answers_demonstrations_and_the_embedded_engine(work, jev, cluster, monkeypatch):
+    for store, flags in ((".hunch/store.sqlite", cluster.flags), ("alone.sqlite", ())):
+        monkeypatch.setenv("HUNCH_STORE", store)
+        work.rows([{"id": n, "text": f"Refund order {n}", "gold": "yes"} for n in range(3)])
+        work.spec(on_change="new_rows_only")
+        work.hunch("run", "triage.yml")
+        work.rows([{"id": n, "text": f"Refund order {n}", "gold": "yes"} for n in range(5)])
+        shown = URGENT | {"gold": "gold", "demonstrations": 2}
+        work.spec(on_change="new_rows_only", questions={"urgent": shown})
+        work.spec("embedded", model="local:small-1")
+        run(work, ".", *flags)
+    assert tables(work, "triage", "embedded") == tables(work, "triage", "embedded", store="alone.sqlite")
+    assert len({row["urgent_key"][:16] for row in work.table()}) == 2
+
+
+def test_a_fault_in_the_rows_is_reported_as_in_one_process(work, jev, cluster):
+    work.rows([{"id": n, "text": "same", "other": "x"} for n in range(2)])
+    work.spec()
+    work.spec("child", source="ref(triage)", key="other", questions={"team": TEAM})
+    assert work.hunch("run", ".", code=1).err.splitlines()[-1] in run(work, ".", *cluster.flags, code=1)
+
+
+def test_sigterm_keeps_the_answers_on_their_way(work, jev, cluster):
+    work.rows(400)
+    work.spec()
+    jev.latency = 0.3
+    process = work.start("run", "triage.yml", *cluster.flags)
+    while not jev.received and process.poll() is None:
+        time.sleep(0.05)
+    process.terminate()
+    assert "interrupted" in process.communicate(timeout=60)[1]
+    assert work.sql("SELECT count(*) AS n FROM _hunch_answers") == [{"n": jev.received}]
+
+
+def test_without_an_address_a_cluster_is_started(work, jev):
     work.rows(2)
     work.spec()
-    if cached:
-        work.hunch("run", "triage.yml")
-    assert ("Ray is ready" in run(work, "triage.yml", "--ray")) != cached
+    assert "Ray is ready" in run(work, "triage.yml", "--ray")
     assert (len(work.table()), jev.received) == (2, 2)

@@ -85,3 +85,13 @@ def test_every_row_finishes_under_a_rate_limit(work, jev):
     work.hunch("run", "triage.yml")
     assert jev.throttled
     assert jev.received - jev.throttled == 40
+
+
+def test_the_upper_bound_covers_escalations(work, jev):
+    jev.answer = lambda state, question: 0.6 if question["type"] == "noul" else None
+    work.rows(4)
+    work.spec(questions={"urgent": URGENT | {"act": 0.9, "escalate": {"model": "jev-1.14.0"}}})
+    work.spec("leaf", source="ref(triage)", where="urgent == 'yes'", questions={"team": TEAM})
+    upper = work.hunch("compile", ".", "--json").json["upper_cost"]
+    work.hunch("run", ".")
+    assert jev.billed_cost <= upper

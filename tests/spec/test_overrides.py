@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from hunch.errors import SpecError, UsageError
+from hunch.errors import LintError, SpecError
 from hunch.spec.overrides import RunSettings, with_model, with_redaction_of, with_target
 from tests.spec.projects import NOUL, build, child, only, root, union
 
@@ -46,7 +46,7 @@ def test_targets():
     )
     assert [judgment.model for judgment in dev.judgments.values()] == ["jev-1", "jev-2"]
     assert with_target(project, "ci")[1] == RunSettings()
-    with pytest.raises(UsageError, match="did you mean 'dev'"):
+    with pytest.raises(LintError, match="did you mean 'dev'"):
         with_target(project, "deb")
     assert "whole run" in only(build(first, child(targets={"dev": {"sample": 6}})).findings)
 

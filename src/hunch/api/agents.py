@@ -5,12 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from typing import Any
 
-from hunch.api.fields import extra, fields_of, is_model, without_none
+from hunch.api.fields import agents_name, extra, fields_of, is_model, without_none
 from hunch.api.models import snake_case, spec_of
 from hunch.errors import UsageError, needing
 
 with needing("decisions"):
-    from pydantic_ai import Agent, AgentRunError, UserError
+    from pydantic_ai import Agent, AgentRunError, ToolOutput, UserError
     from pydantic_ai.models import override_allow_model_requests
     from pydantic_ai.models.decision import DecisionModel, DecisionRequest, DecisionResponse
 
@@ -47,14 +47,24 @@ def spec_from_agent(
         )
     if _asks_a_route(first):
         raise UsageError("the agent asks a route question first; give it one output type and no tools")
-    output: Any = agent.output_type
-    fields = _field_extras(output) if is_model(output) else {}
+    output = _unwrapped(agent.output_type)
+    fields = _field_extras(output)
     questions = {
         name.replace(".", "__"): _as_sent(question) | _extras(name, fields)
         for name, question in first.questions.items()
     }
-    name = judgment or (snake_case(output.__name__) if fields else "agent")
+    for field, extras in fields.items():
+        if extras and not any(_extras(name, {field: extras}) for name in first.questions):
+            raise UsageError(f"the agent asks no question about {field}, so {list(extras)} would be lost")
+    name = judgment or (snake_case(output.__name__) if is_model(output) else "agent")
     return spec_of(name, model, key, state, questions, source, spec)
+
+
+def _unwrapped(output: Any) -> Any:
+    """The one output type, which may be given in a list or a marker."""
+    if isinstance(output, list | tuple):
+        return _unwrapped(output[0])
+    return _unwrapped(output.output) if isinstance(output, ToolOutput) else output
 
 
 def _jev_model(agent: Agent[Any, Any]) -> str:
@@ -111,7 +121,10 @@ def _field_extras(cls: Any, prefix: str = "") -> dict[str, dict[str, Any]]:
     """Each field's hunch keys, under the dotted name that Pydantic AI gives it."""
     found: dict[str, dict[str, Any]] = {}
     for name, info in fields_of(cls).items():
-        path, inner = prefix + (info.alias or name), without_none(info.annotation)[0]
+        path, inner = (
+            prefix + agents_name(name if is_model(cls) else None, info),
+            without_none(info.annotation)[0],
+        )
         found |= _field_extras(inner, f"{path}.") if is_model(inner) else {path: extra(info, "hunch")}
     return found
 

@@ -29,6 +29,12 @@ def fields_of(cls: Any, description: str | None = None) -> dict[str, FieldInfo]:
     return {BARE: info}
 
 
+def agents_name(name: str | None, info: FieldInfo) -> str:
+    """What Pydantic AI calls a field. A bare type has no name of its own."""
+    aliases = getattr(info.validation_alias, "choices", [info.validation_alias])
+    return next((each for each in aliases if isinstance(each, str)), name or "response")
+
+
 def extra(info: FieldInfo, key: str) -> dict[str, Any]:
     """One part of a field's `json_schema_extra`."""
     extras: Any = info.json_schema_extra
@@ -98,11 +104,14 @@ class TypedField:
 
     def values(self, answers: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
         """{name: value}, or nothing where the field is unanswered and so keeps its default."""
-        if self._type == "multi":
-            said = {label: answers.get(f"{self.name}__{label}", {}).get("label") for label in self._values}
-            return {self.name: [self._values[label] for label in said if said[label] == YES]}
-        label = answers.get(self.name, {}).get("label")
-        return {} if label is None else {self.name: self._value(label)}
+        # The answers may be to a spec that was recorded from an agent.
+        for name in (self.name, agents_name(None if self.name == BARE else self.name, self._info)):
+            said = {label: answers.get(f"{name}__{label}", {}).get("label") for label in self._values}
+            if self._type == "multi" and any(said.values()):
+                return {self.name: [self._values[label] for label in said if said[label] == YES]}
+            if (label := answers.get(name, {}).get("label")) is not None:
+                return {self.name: self._value(label)}
+        return {self.name: []} if self._type == "multi" else {}
 
     def _value(self, label: str) -> Any:
         values = self._values
@@ -111,7 +120,7 @@ class TypedField:
         elif self._type == "score":
             values, label = {str(level.value): level for level in values.values()}, label.partition(":")[0]
         elif self._optional:
-            values = {NONE_OF_THESE: None} | values
+            values = {NONE_OF_THESE: None, "none": None} | values
         if label not in values:
             raise UsageError(f"{self.name}: its type has no value for the answer {label!r}")
         return values[label]

@@ -115,9 +115,9 @@ def _frame(many: Many, native: Any) -> Any:
     read = {name: frame.get_column(name) for name in many.view.inputs.among(frame.columns)}
 
     def part(start: int, stop: int) -> list[Row]:
-        cells = zip(
-            range(start, min(stop, len(frame))), *(each[start:stop].to_list() for each in read.values())
-        )
+        columns = (each[start:stop] for each in read.values())
+        values = (each.to_numpy() if each.dtype == nw.Float32 else each.to_list() for each in columns)
+        cells = zip(range(start, min(stop, len(frame))), *values)
         return [dict(zip(read, row)) for _, *row in cells]
 
     added = [

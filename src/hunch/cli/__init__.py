@@ -3,6 +3,7 @@
 import gc
 import io
 import os
+import re
 import signal
 import sys
 from importlib import import_module
@@ -70,10 +71,21 @@ def hunch(ctx: click.Context) -> None:
         click.echo(ctx.get_help())
 
 
+def _command_first(arguments: list[str]) -> list[str]:
+    """Flags may stand before the command. A flag's value is not taken for it."""
+    for at, word in enumerate(arguments):
+        is_value = at and re.fullmatch(
+            r"--(?!traffic|verbose|list|allow-change|receipt|json)[\w-]+", arguments[at - 1]
+        )
+        if not word.startswith("-") and not is_value:
+            return [word, *arguments[:at], *arguments[at + 1 :]] if word in COMMANDS else arguments
+    return arguments
+
+
 def invoke(arguments: list[str]) -> int:
     """Run a command and return its exit code."""
     try:
-        with hunch.make_context("hunch", arguments) as ctx:
+        with hunch.make_context("hunch", _command_first(arguments)) as ctx:
             hunch.invoke(ctx)
         sys.stdout.flush()
     except click.exceptions.Exit as done:

@@ -11,7 +11,7 @@ from hunch.runner.checks import lint_project
 def command(flags: Flags) -> None:
     """Check a spec or a folder of specs, and follow its columns from the source through the graph.
 
-    Every finding is shown, with its file and line. Errors give exit code 2.
+    Every finding is shown, with its file and line. Errors give exit code 2; a spec that cannot be loaded, 1.
     """
     project = flags.setup().project
     findings = lint_project(project, flags.options.source)

@@ -20,7 +20,7 @@ from hunch.runner.run import run_job
     is_flag=False,
     flag_value="local",
     metavar="[ADDRESS]",
-    help="Answer on a Ray cluster; without an address, on one started here. Put it after PATH.",
+    help="Spread the work over a Ray cluster; without an address, on one started here. Put it after PATH.",
 )
 def command(flags: Flags, allow_change: bool, agreement: float | None, ray: str | None) -> None:
     """Ask for the answers that the store lacks, then write each judgment's table.
@@ -35,6 +35,8 @@ def command(flags: Flags, allow_change: bool, agreement: float | None, ray: str 
     if not report.sample:
         node = ["--node", job.judgments[-1].name] if len(job.project.judgments) > 1 else []
         lines.append(f"next: {flags.command_line('show', *node)}")
+        if any(each.tests or each.examples or any(q.gold for q in each.questions) for each in job.judgments):
+            lines.append(f"      {flags.command_line('test')}")
     flags.report(report, lines)
     if report.refused_rows:
         raise click.exceptions.Exit(1)

@@ -83,7 +83,7 @@ class Option(Struct, frozen=True):
     label: str
     description: str
     p: float
-    # Who gives this label: any of "model", "answer key" and "other version".
+    # Who gives this label: any of "model" (or "this spec"), "answer key" and "--against".
     marks: tuple[str, ...]
 
 
@@ -118,7 +118,8 @@ def card_of(item: Item, question: Question, shares: Mapping[str, float]) -> Card
     described = {str(name): text for name, text in criteria.items()} if isinstance(criteria, Mapping) else {}
     if question.type == "noul":
         described = {YES: described.get("true"), NO: described.get("false")}
-    marked = {"model": (item.answer,), "answer key": item.key, "other version": (item.against,)}
+    own = "this spec" if item.against else "model"
+    marked = {own: (item.answer,), "answer key": item.key, "--against": (item.against,)}
     options = [
         Option(
             label,

@@ -64,7 +64,8 @@ class ReviewQueue:
         counts = dict.fromkeys((kind for kind, _ in snapshot.waiting), 0)
         for (kind, _), rows in self._waiting(without).items():
             counts[kind] += len(rows)
-        lost = sum(len(each.detached) + len(each.unusable) for each in snapshot.matched.values())
+        lost = sum(len(each.unusable) for each in snapshot.matched.values())
+        lost += sum(len(each.detached) for each in snapshot.matched.values() if self.rows.reads_own_rows)
         lost += sum(verdict.question not in snapshot.matched for verdict in snapshot.reviews.standing)
         return Listing(self.rows.judgment.name, counts, lost, [])
 

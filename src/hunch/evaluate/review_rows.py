@@ -14,19 +14,21 @@ from hunch.runner.agreement import use_local_answers
 from hunch.runner.job import Job
 from hunch.runner.judged import Judged
 from hunch.runner.session import Session
-from hunch.spec.model import Judgment, Project
+from hunch.runner.setup import Setup
+from hunch.spec.model import Judgment
 
 # Keys of `Scored.extras`. The other version's labels are under (_AGAINST, question).
 _ORIGIN, _AGAINST = "origin", "against"
 
 
 class ReviewRows:
-    def __init__(self, project: Project, scored: Scored) -> None:
+    def __init__(self, setup: Setup, scored: Scored) -> None:
         self.scored = scored
         self.judgment = scored.judgment
         self.keys = {name: Key(scored, name) for name in scored.questions}
         self.orders = {name: QueueOrder(key, self._differs(name)) for name, key in self.keys.items()}
-        self._project = project
+        self.reads_own_rows = setup.reads_own_rows
+        self._project = setup.project
 
     def position(self, row_id: str, state_hash: str) -> int | None:
         """Where that row is, if it still has that text."""
@@ -113,7 +115,7 @@ def review_rows(
         scorer = session.settle(lambda backlog: gather(({}, batch) for batch in job.scan(session, backlog)))
     else:
         scorer = gather(({}, batch) for batch in job.batches())
-    return ReviewRows(job.project, scorer.finish())
+    return ReviewRows(job.setup, scorer.finish())
 
 
 def _other_labels(pair: JudgmentPair, name: str, old: Mapping[str, Judged]) -> Extra:

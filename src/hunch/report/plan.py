@@ -33,7 +33,7 @@ def plan_lines(plan: Plan) -> Iterator[str]:
     for judgment in plan.judgments:
         yield from (f"# {line}" for line in _judgment_lines(judgment))
     if len(plan.judgments) > 1:
-        bounded = any(judgment.undecided_rows for judgment in plan.judgments)
+        bounded = any(judgment.undecided_rows or judgment.to_escalate.answers for judgment in plan.judgments)
         expected = f" upper bound, {_about(plan.expected_cost)} expected" if bounded else ""
         yield f"# total: {_about(plan.upper_cost)}{expected}"
     yield from (f"# note: {note}" for note in plan.notes)
@@ -58,8 +58,11 @@ def _judgment_lines(plan: JudgmentPlan) -> Iterator[str]:
             f"  {plan.undecided_rows} rows wait for upstream answers that are not cached: an upper bound, of "
             f"which about {plan.expected_share:.0%} are expected; `hunch run --node {plan.reads}` gives the real count"
         )
-    if plan.escalates and plan.cached < plan.answers:
-        yield "  escalations of answers that are still to be asked are not counted"
+    if plan.to_escalate.answers:
+        yield (
+            f"  up to {counted(plan.to_escalate.answers, 'answer')} may then be escalated, "
+            f"for at most {_about(plan.to_escalate.cost)} more"
+        )
     if plan.oversized_rows:
         yield f"  warning: {counted(plan.oversized_rows, 'row')} near or over the engine's token limit"
         for row in plan.oversized:

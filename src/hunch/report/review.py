@@ -9,7 +9,7 @@ from hunch.evaluate.cards import BOTH_OK, Card, Item, Option
 from hunch.evaluate.queue import Listing
 from hunch.evaluate.sheet import Imported
 from hunch.labels.reviews import AUDIT, DISPUTED, SHADOW, UNCERTAIN, Verdict
-from hunch.report.text import aligned, counted, excerpt, printable
+from hunch.report.text import aligned, counted, excerpt, printable, short_path
 from hunch.stats.rates import Estimate
 
 REASONS = {
@@ -48,7 +48,7 @@ def verdict_text(verdict: Verdict) -> str:
 
 
 def import_lines(imported: Imported) -> Iterator[str]:
-    yield f"{counted(imported.saved, 'verdict')} saved to {imported.reviews}"
+    yield f"{counted(imported.saved, 'verdict')} saved to {short_path(imported.reviews)}"
     notes = {
         "replaced another verdict": imported.replaced,
         "already saved": imported.repeated,

@@ -25,7 +25,7 @@ def run_lines(report: RunReport, *, verbose: bool = False) -> Iterator[str]:
 
 def spend_text(cached: int, asked: Spend) -> str:
     return (
-        f"{cached} cached, {asked.answers} asked in {asked.requests} requests, "
+        f"{cached} cached, {asked.answers} asked in {asked.requests} request{'s' * (asked.requests != 1)}, "
         f"{asked.tokens:,.0f} input tokens, {money(asked.cost)}"
     )
 
@@ -36,7 +36,7 @@ def _judgment_lines(run: JudgmentRun, verbose: bool) -> Iterator[str]:
         yield f"{name}: union of {len(run.branches)} judgments, {counted(run.rows, 'row')}"
     else:
         kept = f", where kept {run.rows}" if run.filtered else ""
-        yield f"{name}: {run.rows_in} rows in{kept}; answers: {spend_text(run.cached, run.asked)}"
+        yield f"{name}: {run.rows_in} row{'s' * (run.rows_in != 1)} in{kept}; answers: {spend_text(run.cached, run.asked)}"
     if not run.rows:
         yield f"  no rows: {'`where` kept none' if run.rows_in else 'none came in'}, so the table is empty"
     for question, counts in run.questions.items():

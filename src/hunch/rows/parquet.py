@@ -35,12 +35,11 @@ class ParquetSource:
                     first += part.height
 
     def _texts(self, series: pl.Series, first: int) -> list[str]:
-        if series.dtype == pl.Float32:
-            # Widened directly, 0.1 would read 0.10000000149011612.
-            series = series.cast(pl.String).cast(pl.Float64)
+        # Python's own numbers would lose that these are in single precision.
+        values = series.to_numpy() if series.dtype == pl.Float32 else series.to_list()
         texts: list[str] = []
         try:
-            texts.extend(map(checked_text, series.to_list()))
+            texts.extend(map(checked_text, values))
         except ValueError as error:
             raise broken(self.name, first + len(texts), str(error), "row") from error
         return texts

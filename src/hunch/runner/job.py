@@ -1,12 +1,12 @@
 """A job: a linted project with its sources, ready to stream through the pipeline."""
 
-from collections.abc import Collection, Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from typing import Any, TypeVar
 
 from hunch.errors import SpecError, UsageError
 from hunch.rows.base import Source
 from hunch.runner.backlog import Backlog
-from hunch.runner.batch import PRESUMED
+from hunch.runner.batch import PRESUMED, Batch
 from hunch.runner.budget import Budget
 from hunch.runner.checks import findings_for, open_sources, refuse_errors
 from hunch.runner.judged import Judged
@@ -17,6 +17,8 @@ from hunch.runner.setup import Setup
 from hunch.runner.traffic import traffic_sources
 from hunch.spec.columns import output_columns
 from hunch.spec.model import Finding, Judgment
+
+T = TypeVar("T")
 
 
 class Job:
@@ -79,19 +81,27 @@ class Job:
 
     def batches(self, session: Session | None = None, presume: bool = False) -> Iterator[dict[str, Judged]]:
         """One pass with whatever the store has: each batch's rows under each judgment that they reach."""
+        return self.with_unique_keys(self._pass(session, presume), self._certain_keys, session)
+
+    def read(self) -> Iterator[tuple[Batch, list[str]]]:
+        """Every source's batches, each with the roots that it is for."""
+        return ((batch, roots) for reader, roots in self.readers.items() for batch in reader.batches())
+
+    def with_unique_keys(
+        self, batches: Iterable[dict[str, T]], keys_of: Callable[[T], Iterable[str]], session: Session | None
+    ) -> Iterator[dict[str, T]]:
+        """A pass's results by judgment. After the last, a key that any judgment has twice is raised."""
         unchecked = {judgment.name: UniqueKeys() for judgment in self.judgments if self._may_repeat(judgment)}
-        for judged in self._pass(session, presume):
-            for name in unchecked.keys() & judged.keys():
-                unchecked[name].add(self._certain_keys(judged[name]))
-            yield judged
+        for batch in batches:
+            for name in unchecked.keys() & batch.keys():
+                unchecked[name].add(key for key in keys_of(batch[name]) if key is not None)
+            yield batch
         for name, keys in unchecked.items():
             self._refuse_repeats(self.project.judgments[name], keys, session)
 
     def _pass(self, session: Session | None, presume: bool = False) -> Iterator[dict[str, Judged]]:
         refused = session.refused if session else {}
-        for reader, roots in self.readers.items():
-            for batch in reader.batches():
-                yield self.pipeline.judge(batch, refused, roots, presume)
+        return (self.pipeline.judge(batch, refused, roots, presume) for batch, roots in self.read())
 
     def _may_repeat(self, judgment: Judgment) -> bool:
         """Readers check their own keys. That leaves a union of several sources, and a change of key."""

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 
 from msgspec import structs
 
@@ -51,8 +52,8 @@ def keeping_old_answers(job: Job, *, remember: bool = False) -> Iterator[None]:
             key = job.keys[step.judgment.name]
             table = store.tables.find(job.setup.place(step.judgment))
             if table and key in table.columns:
-                questions = [question.name for question in step.judgment.questions]
-                step.stand_in = _OldAnswers(store, scratch, f"old_{number}", table, key, questions, remember)
+                old = OldAnswers(store, scratch, f"old_{number}", table, key, step.questions, remember)
+                step.stand_in = partial(_put_back, old, key)
         try:
             yield
         finally:
@@ -60,7 +61,20 @@ def keeping_old_answers(job: Job, *, remember: bool = False) -> Iterator[None]:
                 step.stand_in = None
 
 
-class _OldAnswers:
+def _put_back(
+    old: "OldAnswers",
+    key: str,
+    bound: BoundQuestion,
+    rows: Batch,
+    digests: Sequence[bytes],
+    answers: list[Answer | None],
+    origins: list[BoundQuestion],
+) -> None:
+    for row, (origin, answer) in old.kept(bound.question.name, rows.columns[key], digests).items():
+        origins[row], answers[row] = origin, answer
+
+
+class OldAnswers:
     def __init__(
         self,
         store: Store,
@@ -68,13 +82,14 @@ class _OldAnswers:
         name: str,
         table: Table,
         key: str,
-        questions: Sequence[str],
+        questions: Sequence[BoundQuestion],
         remember: bool,
     ) -> None:
         self._store = store
         self._scratch = scratch
         self._name = name
         self._key = key
+        self._questions = {bound.question.name: bound for bound in questions}
         self._origins: dict[tuple[BoundQuestion, int], tuple[BoundQuestion, StoredQuestion] | None] = {}
         scratch.execute(
             f"CREATE TABLE {name} (question, row, shash, key, PRIMARY KEY (question, shash, row))"
@@ -82,7 +97,7 @@ class _OldAnswers:
         insert = f"INSERT OR REPLACE INTO {name} VALUES (?,?,?,?)"
         for earlier in store.runs.reported(table.name):
             scratch.executemany(insert, earlier)
-        for question in (name for name in questions if f"{name}_key" in table.columns):
+        for question in (name for name in self._questions if f"{name}_key" in table.columns):
             hashes = store.runs.hunch_ai_state_hashes(table.run, question)
             for rows in store.tables.read(table, [key, f"{question}_key"]):
                 last = [
@@ -98,26 +113,22 @@ class _OldAnswers:
         """A derived id changes with any cell of its row, so such a row goes by its state alone."""
         return "" if self._key == DERIVED_KEY else row
 
-    def __call__(
-        self,
-        bound: BoundQuestion,
-        rows: Batch,
-        digests: Sequence[bytes],
-        answers: list[Answer | None],
-        origins: list[BoundQuestion],
-    ) -> None:
-        hashes = list(map(state_hash, digests))
+    def kept(
+        self, question: str, ids: Sequence[str], digests: Sequence[bytes]
+    ) -> dict[int, tuple[BoundQuestion, Answer]]:
+        """The old answers of some rows, by position, each with the question as it was then asked."""
+        bound, hashes, kept = self._questions[question], list(map(state_hash, digests)), {}
         sql = (
             f"SELECT row, shash, key FROM {self._name} WHERE question = ? AND shash IN ({marks(len(hashes))})"
         )
         found = self._scratch.execute(sql, (bound.question.name, *hashes)) if hashes else ()
         old = {(row, shash): key for row, shash, key in found if not key.startswith(bound.key_prefix)}
-        for position, (row, digest) in enumerate(zip(rows.columns[self._key], digests) if old else ()):
+        for position, (row, digest) in enumerate(zip(ids, digests) if old else ()):
             key = old.get((self._known_as(row), hashes[position]))
             stored = self._stored(key, digest, bound) if key else None
             if stored and (origin := self._origin(bound, stored.question)):
-                origins[position] = origin[0]
-                answers[position] = _over(bound.question.labels, origin[1].labels, stored.answer)
+                kept[position] = origin[0], _over(bound.question.labels, origin[1].labels, stored.answer)
+        return kept
 
     def _stored(self, key: str, digest: bytes, bound: BoundQuestion) -> StoredAnswer | None:
         answers = self._store.answers

@@ -44,7 +44,8 @@ class JudgmentPlan(Struct, kw_only=True):
     expected_cost: float | None = 0.0
     # The share of undecided rows that `expected_cost` counts.
     expected_share: float = 1.0
-    escalates: bool = False
+    # If every answer still to be asked turned out unsure. `expected_cost` leaves it out.
+    to_escalate: Spend = field(default_factory=Spend)
     oversized_rows: int = 0
     oversized: list[Oversized] = field(default_factory=list)
 
@@ -81,13 +82,14 @@ def plan_job(job: Job, show: str | None = None) -> Plan:
         shown = job.project.judgments[shown.upstream[0]]
     plans = {judgment.name: _empty_plan(judgment) for judgment in job.judgments}
     routing = {name: _Routing() for name in plans}
-    presumed = Estimates()
+    presumed, escalations = Estimates(), Estimates()
     request = row = None
     with keeping_old_answers(job), Backlog() as backlog:
         for batch in job.batches(presume=True):
             for name, judged in batch.items():
                 backlog.add(wanted for wanted in judged.wanted if not wanted.presumed)
                 presumed.add(wanted for wanted in judged.wanted if wanted.presumed)
+                escalations.add(steps[name].possible_escalations(judged) if name in steps else ())
                 _count(job, judged, plans[name], routing[name])
             if request is None and (first := batch.get(shown.name)) and first.states:
                 request = _first_request(steps[shown.name], first)
@@ -98,10 +100,11 @@ def plan_job(job: Job, show: str | None = None) -> Plan:
         plan = plans[judgment.name]
         sure, unsure = certain.get(judgment.name, Spend()), presumed.by_judgment.get(judgment.name, Spend())
         plan.to_ask = total_spend([sure, unsure])
+        plan.to_escalate = escalations.by_judgment.get(judgment.name, Spend())
         plan.expected_share = _expected_share(job, judgment, plans, routing[judgment.name])
         known = sure.cost is not None and unsure.cost is not None
         plan.expected_cost = (sure.cost or 0) + (unsure.cost or 0) * plan.expected_share if known else None
-    upper = total_spend(plan.to_ask for plan in plans.values()).cost
+    upper = total_spend(each for plan in plans.values() for each in (plan.to_ask, plan.to_escalate)).cost
     notes = [note for step in steps.values() for note in step.engine.notes(step.judgment.questions)]
     notes += [
         f"{each.name} has `agreement`, so `hunch run` may ask much less than this"
@@ -135,7 +138,6 @@ def _empty_plan(judgment: Judgment) -> JudgmentPlan:
         branches=judgment.upstream if judgment.is_union else (),
         reads=None if judgment.is_union else next(iter(judgment.upstream), None),
         filtered=judgment.where is not None,
-        escalates=not judgment.is_union and any(question.escalate for question in judgment.questions),
     )
 
 

@@ -4,9 +4,9 @@ import os
 import subprocess
 from collections import Counter
 from collections.abc import Mapping
-from contextlib import ExitStack, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import datetime
-from itertools import repeat
+from itertools import islice
 from pathlib import Path
 
 from msgspec import Struct, field
@@ -15,9 +15,9 @@ from hunch.errors import HunchError, SpecError
 from hunch.runner.agreement import Agreed, use_local_answers
 from hunch.runner.backlog import Backlog
 from hunch.runner.job import Job
-from hunch.runner.judged import REVIEW, Judged
 from hunch.runner.on_change import freeze_refusal, keeping_old_answers
 from hunch.runner.session import Session
+from hunch.runner.tabulating import Part, Spread, Tabulator, Task
 from hunch.spec.columns import ERROR, RUN_ID, number_columns
 from hunch.spec.model import Judgment
 from hunch.store.answers import Spend
@@ -73,27 +73,34 @@ def run_job(job: Job, session: Session, *, allow_change: bool = False, ray: str 
     if not allow_change and (refusal := freeze_refusal(job)):
         raise SpecError(refusal)
     store, sample = job.setup.store, job.setup.sample
-    with keeping_old_answers(job, remember=not sample), ExitStack() as cluster:
-        if ray:
-            from hunch.runner.cluster import on_ray
-
-            session.place = cluster.enter_context(on_ray(ray, job.project.folder, session.progress.note))
+    with keeping_old_answers(job, remember=not sample), _spreading(ray, job, session) as spread:
         if sample:
             agreed = use_local_answers(job, session, learn=True)
-            run_id, runs = None, session.settle(lambda backlog: _Pass(job, session, agreed).over(backlog))
+            run_id, runs = (
+                None,
+                session.settle(lambda backlog: _Pass(job, session, agreed).over(backlog, spread)),
+            )
         else:
-            run_id, runs = _write_tables(job, session)
+            run_id, runs = _write_tables(job, session, spread)
     return RunReport(run_id=run_id, store=store.name, sample=sample, judgments=runs, asked=session.total)
 
 
-def _write_tables(job: Job, session: Session) -> tuple[str, list[JudgmentRun]]:
+def _spreading(ray: str | None, job: Job, session: Session) -> AbstractContextManager[Spread]:
+    if not ray:
+        return nullcontext(map)
+    from hunch.runner.cluster import on_ray
+
+    return on_ray(ray, job, session)
+
+
+def _write_tables(job: Job, session: Session, spread: Spread) -> tuple[str, list[JudgmentRun]]:
     record = _Record(job, session)
     with job.setup.store.tables.publisher() as publisher:
 
         def attempt(backlog: Backlog) -> tuple[list[JudgmentRun], dict[str, Draft]]:
             publisher.discard_drafts()
             writing = _Pass(job, session, agreed, publisher, record.run_id)
-            return writing.over(backlog), writing.drafts
+            return writing.over(backlog, spread), writing.drafts
 
         try:
             agreed = use_local_answers(job, session, learn=True)
@@ -124,13 +131,13 @@ class _Pass:
         self._agreed = agreed
         self._job = job
         self._session = session
-        self._run_id = run_id
         self._runs = {judgment.name: _empty_run(judgment) for judgment in job.judgments}
-        self._columns = {judgment.name: self._table_columns(judgment) for judgment in job.judgments}
+        tables = {judgment.name: self._table_columns(judgment) for judgment in job.judgments if publisher}
         numbers = number_columns(job.project)
-        self.drafts = (
-            {name: publisher.draft(self._columns[name], numbers) for name in self._runs} if publisher else {}
-        )
+        self.drafts = {
+            name: publisher.draft(columns, numbers) for name, columns in tables.items() if publisher
+        }
+        self._tabulator = Tabulator(job.pipeline, session.refused, job.keys, tables, run_id)
 
     def _table_columns(self, judgment: Judgment) -> list[str]:
         steps = self._job.pipeline.steps
@@ -140,10 +147,16 @@ class _Pass:
         keys = [] if judgment.is_union else [RUN_ID, *(f"{q.name}_key" for q in judgment.questions)]
         return [*self._job.columns[judgment.name], *errors, *keys]
 
-    def over(self, backlog: Backlog) -> list[JudgmentRun]:
-        for batch in self._job.scan(self._session, backlog):
-            for judged in batch.values():
-                self._add(judged)
+    def over(self, backlog: Backlog, spread: Spread) -> list[JudgmentRun]:
+        job = self._job
+        tasks = (Task(batch, roots, planning=bool(backlog)) for batch, roots in job.read())
+        for parts in job.with_unique_keys(
+            spread(self._tabulator, tasks), lambda part: part.keys, self._session
+        ):
+            for part in parts.values():
+                backlog.add(part.wanted)
+            for name, part in () if backlog else parts.items():
+                self._add(name, part)
         for name, run in self._runs.items():
             run.asked = self._session.spend.get(name, Spend())
             run.cached = max(0, run.cached - run.asked.answers)
@@ -152,31 +165,21 @@ class _Pass:
             run.truncated_rows = self._session.truncated.get(name, 0)
         return list(self._runs.values())
 
-    def _add(self, judged: Judged) -> None:
-        name = judged.judgment.name
-        run, errors = self._runs[name], judged.errors or {}
-        columns = self._job.pipeline.visible_columns(judged)
-        run.rows_in += judged.rows_in
-        run.rows += judged.rows.size
-        run.blocked_rows += judged.undecided.size if judged.undecided else 0
-        run.refused_rows += len(errors)
-        for row in list(errors)[: _LISTED_REFUSALS - len(run.refusals)]:
-            run.refusals[columns[self._job.keys[name]][row]] = errors[row]
-        for question, answered in judged.questions.items():
-            counts = run.questions[question]
-            counts.labels.update(filter(None, columns[question]))
-            counts.review += answered.routes.count(REVIEW)
-            if not judged.judgment.is_union:
-                run.cached += sum(map(bool, answered.first)) if errors else judged.rows.size
-                run.cached += answered.escalations
-                if answered.escalations:
-                    counts.escalated += sum(a is not b for a, b in zip(answered.answers, answered.first))
+    def _add(self, name: str, part: Part) -> None:
+        run = self._runs[name]
+        run.rows_in += part.rows_in
+        run.rows += len(part.keys)
+        run.blocked_rows += part.blocked_rows
+        run.refused_rows += part.refused_rows
+        run.refusals.update(islice(part.refusals.items(), _LISTED_REFUSALS - len(run.refusals)))
+        run.cached += part.answers_read
+        for question, counts in part.questions.items():
+            total = run.questions[question]
+            total.labels += counts.labels
+            total.review += counts.review
+            total.escalated += counts.escalated
         if name in self.drafts:
-            columns[ERROR] = list(map(errors.get, range(judged.rows.size)))
-            if not judged.judgment.is_union:
-                columns.update(judged.key_columns())
-            cells = [repeat(self._run_id) if c == RUN_ID else columns[c] for c in self._columns[name]]
-            self.drafts[name].append(zip(*cells))
+            self.drafts[name].append(zip(*part.columns))
 
 
 def _asking(job: Job, judgment: Judgment) -> list[str]:

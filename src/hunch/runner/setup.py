@@ -53,6 +53,11 @@ class Setup(Struct, frozen=True, kw_only=True):
             return settings.checked_cap(self.options.max_cost, "--max-cost")
         return min((cap for cap in (self.target_cap, settings.max_cost()) if cap is not None), default=None)
 
+    @property
+    def reads_own_rows(self) -> bool:
+        """All of the specs' own. If not, a verdict that matches no row may well match one that was not read."""
+        return not (self.sample or self.options.source or self.options.traffic)
+
     def place(self, judgment: Judgment, *, own_source: bool = False) -> Place:
         """Whose table this is. A run on other rows gets its own, unless `own_source` asks for the usual one."""
         options = Options(

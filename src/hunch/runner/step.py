@@ -43,8 +43,8 @@ class Step:
         # A distilled model only imitates the second engine, whose answer is the better one even when unsure.
         self._imitates = judgment.model.startswith("distilled:")
         self._second_cache = Cache(store, [b for b in self.escalations if not b.question.demonstrations])
-        self._store = store
         self._demonstrated = [b for b in (*self.questions, *self.escalations) if b.question.demonstrations]
+        self._demonstrated_lookups = {bound: store.answers.lookup([bound.id]) for bound in self._demonstrated}
         self._demonstrations: dict[str, Demonstrations] = {}
         if written := {bound.question.written_name for bound in self._demonstrated}:
             from hunch.runner import demonstrations
@@ -77,7 +77,7 @@ class Step:
         found = self._cache.find(digests, states)
         demonstrated = self.demonstrated(digests, states) if self._demonstrated else None
         for bound, sent in demonstrated.items() if demonstrated else ():
-            found |= self._store.answers.lookup([bound.id])(sent.digests)
+            found |= self._demonstrated_lookups[bound](sent.digests)
 
         questions = {}
         size = rows.size
@@ -110,6 +110,15 @@ class Step:
         if escalations or not complete:
             judged.wanted = [*self._missing(judged, refused), *escalations]
         return judged
+
+    def possible_escalations(self, judged: Judged) -> list[Wanted]:
+        """What would be asked next if every missing answer turned out unsure."""
+        lacking: dict[Engine, dict[int, list[BoundQuestion]]] = {}
+        for bound in self.escalations:
+            for row, answer in enumerate(judged.questions[bound.question.name].first):
+                if answer is None:
+                    lacking.setdefault(bound.engine, {}).setdefault(row, []).append(bound)
+        return [wanted for rows in lacking.values() for wanted in _wanted(judged, rows)]
 
     def _filtered(self, rows: Batch, presume: bool) -> tuple[Batch, Batch | None]:
         where = self.judgment.where

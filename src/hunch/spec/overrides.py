@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hunch.errors import SpecError, UsageError
+from hunch.errors import LintError, SpecError, UsageError
 from hunch.spec.canonical import spec_hash
 from hunch.spec.expectations import nearest
 from hunch.spec.judgments import escalation_findings, with_rules
@@ -52,7 +52,7 @@ def with_target(project: Project, name: str) -> tuple[Project, RunSettings]:
         defined = list(
             dict.fromkeys(target for each in project.judgments.values() for target in each.targets)
         )
-        raise UsageError(f"no spec defines the target {name!r}{nearest(name, defined, 'targets')}")
+        raise LintError(f"lint error: no spec defines the target {name!r}{nearest(name, defined, 'targets')}")
     models = {judgment: target.model for judgment, target in targets.items() if target.model}
     run_wide = {
         key: value

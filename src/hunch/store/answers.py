@@ -81,7 +81,7 @@ class Lookup:
     """The query for one set of questions, built once and run for batch after batch."""
 
     def __init__(self, database: Database, questions: Sequence[int]) -> None:
-        self._query = database.query
+        self._database = database
         self._questions = ids = sorted(set(questions))
         # The plus sign keeps SQLite to one seek for each state, rather than one for each answer.
         among = f"{'+' if ids[1:] else ''}question IN ({','.join(map(str, ids)) or 'NULL'})"
@@ -99,7 +99,7 @@ class Lookup:
         if len(digests) == 1:
             for question in self._questions:
                 found[question] = [None]
-            for question, answer in self._query(self._one, digests):
+            for question, answer in self._database.query(self._one, digests):
                 found[question][0] = _decode(answer)
             return found
         distinct = list(dict.fromkeys(digests))
@@ -114,7 +114,9 @@ class Lookup:
         return found
 
     def _grid(self, digests: Sequence[bytes], size: int) -> Iterable[Answer | None]:
-        [(places, texts)] = self._query(self._many, (len(digests) - 1, b"".join(digests))) or [("", "")]
+        [(places, texts)] = self._database.query(self._many, (len(digests) - 1, b"".join(digests))) or [
+            ("", "")
+        ]
         filled, answers = _decode_numbers(f"[{places or ''}]"), _decode_all(f"[{texts or ''}]")
         return answers if filled == list(range(size)) else map(dict(zip(filled, answers)).get, range(size))
 

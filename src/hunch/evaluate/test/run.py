@@ -163,7 +163,7 @@ class Tester:
         judgment, setup = scored.judgment, self.job.setup
         obstacle = _obstacle(scored)
         filtered = any(each.where for each in setup.project.lineage(judgment.name))
-        all_rows = not (filtered or setup.sample or setup.options.source or setup.options.traffic)
+        all_rows = setup.reads_own_rows and not filtered
         slices = {column: groups_of(scored, column) for column in self._by[judgment.name]}
         no_gold = {
             name: why_unmeasurable(gold, self.job.columns[judgment.name]) for name, gold in golds.items()

@@ -1,0 +1,67 @@
+"""One pass of a run as Ray tasks, a batch to each. They only read, so Ray may repeat any of them."""
+
+import pickle
+from collections import deque
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
+import ray
+from msgspec.structs import replace
+
+from hunch.errors import HunchError
+from hunch.runner.cluster.home import Home
+from hunch.runner.cluster.starting import explaining_failures
+from hunch.runner.pipeline import Pipeline
+from hunch.runner.questions import BoundQuestion
+from hunch.runner.tabulating import Parts, Tabulator, Task
+
+# Ray keeps an argument over 100 KB in its object store, which may spill to disk. Smaller ones go straight
+# to the worker, so rows that are not redacted yet are sent in pieces.
+_PIECE_BYTES = 90_000
+
+
+def spread(home: Home, ahead: int, tabulator: Tabulator, tasks: Iterable[Task]) -> Iterator[Parts]:
+    """The tabulator's results for each task, in order."""
+    packed = ray.put(home.packed(tabulator))
+    pending: deque[ray.ObjectRef[Parts | HunchError]] = deque()
+    for task in tasks:
+        whole = pickle.dumps(task)
+        pieces = (whole[start : start + _PIECE_BYTES] for start in range(0, len(whole), _PIECE_BYTES))
+        pending.append(_tabulate.remote(packed, *pieces))
+        if len(pending) > ahead:
+            yield _received(pending.popleft(), tabulator.pipeline)
+    while pending:
+        yield _received(pending.popleft(), tabulator.pipeline)
+
+
+def _received(result: "ray.ObjectRef[Parts | HunchError]", pipeline: Pipeline) -> Parts:
+    with explaining_failures():
+        parts = ray.get(result)
+    if isinstance(parts, HunchError):
+        raise parts
+
+    # The worker had copies of the questions, without their engines.
+    @lru_cache
+    def originals(copies: tuple[BoundQuestion, ...]) -> tuple[BoundQuestion, ...]:
+        step = pipeline.steps[copies[0].judgment]
+        own = {(bound.id, bound.question.name): bound for bound in (*step.questions, *step.escalations)}
+        return tuple(own[copy.id, copy.question.name] for copy in copies)
+
+    for part in parts.values():
+        part.wanted = [replace(each, questions=originals(each.questions)) for each in part.wanted]
+    return parts
+
+
+@lru_cache(maxsize=1)
+def _unpacked(packed: bytes) -> Tabulator:
+    tabulator: Tabulator = pickle.loads(packed)
+    return tabulator
+
+
+@ray.remote(scheduling_strategy="SPREAD")
+def _tabulate(packed: bytes, *pieces: bytes) -> Parts | HunchError:
+    """On a worker. Our own errors are returned, since Ray would wrap them."""
+    try:
+        return _unpacked(packed)(pickle.loads(b"".join(pieces)))
+    except HunchError as error:
+        return error
