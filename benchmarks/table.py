@@ -19,6 +19,19 @@ class Row(NamedTuple):
         return f"| {' | '.join(map(str, cells))} |"
 
 
+class Grid(NamedTuple):
+    """A table of its own: {column: {line: cell}}."""
+
+    corner: str
+    columns: dict
+
+    def markdown(self):
+        names = next(iter(self.columns.values()))
+        lines = [[name, *(column[name] for column in self.columns.values())] for name in names]
+        table = [[self.corner, *self.columns], ["---"] * (len(self.columns) + 1), *lines]
+        return "\n" + "".join(f"| {' | '.join(line)} |\n" for line in table)
+
+
 def compared(work, ours, theirs, *, faster, smaller=None):
     """A row for two measurements, whose target is to be so many times faster and, if given, smaller."""
     speed, memory = theirs.wall / ours.wall, theirs.megabytes / ours.megabytes

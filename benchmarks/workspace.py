@@ -10,6 +10,7 @@ from hashlib import sha256
 
 import yaml
 
+from hunch.rows.export import write_rows
 from tests.doubles.jev import wire_answer
 
 MODEL = "jev-1.13.0"
@@ -74,6 +75,11 @@ class Workspace:
             writer = csv.DictWriter(file, ["id", "text", "gold"])
             writer.writeheader()
             writer.writerows(tickets(count))
+
+    def convert_rows(self, suffix):
+        with (self.folder / "rows.csv").open(newline="", encoding="utf-8") as file:
+            header, *rows = csv.reader(file)
+        write_rows(self.folder / f"other.{suffix}", header, [rows], [])
 
     def clear_store(self):
         shutil.rmtree(self.store.parent, ignore_errors=True)

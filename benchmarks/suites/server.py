@@ -33,13 +33,13 @@ CONNECTIONS, SECONDS, ROWS = 32, 4, 5_000
 
 
 @contextmanager
-def serving(bench, tool, place):
+def serving(bench, tool, place, env=()):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     code = tool.cli if tool is bench.ours else BASELINE
     command = [tool.python, "-c", f"import sys\n{tool.preamble}\n{code}", "serve", "--port", str(port)]
     with subprocess.Popen(
-        command, cwd=place.folder, env=bench.environment(place), stderr=subprocess.DEVNULL
+        command, cwd=place.folder, env=bench.environment(place) | dict(env), stderr=subprocess.DEVNULL
     ) as server:
         try:
             while server.poll() is None:

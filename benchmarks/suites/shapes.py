@@ -1,9 +1,20 @@
-"""Cached runs of unusual shapes beside hunch-ai, and of each file format and a half-warm cache beside our usual."""
+"""Cached runs of unusual shapes beside hunch-ai, and beside a script that does no more than move the same bytes."""
 
 from benchmarks.shapes import SHAPES
 from benchmarks.table import Row, compared
-from benchmarks.workspace import SPEC_FILE, tickets
-from hunch.rows.export import write_rows
+
+# No hashing, lookup or deciding, and no cell passes from Python to SQLite.
+BARE = """
+import collections, csv, os, sqlite3
+collections.deque(csv.reader(open("rows.csv", newline="", encoding="utf-8")), 0)
+store = sqlite3.connect(os.environ["HUNCH_STORE"])
+for (name,) in store.execute("SELECT name FROM _hunch_tables").fetchall():
+    store.execute(f"CREATE TEMP TABLE draft_{name} AS SELECT * FROM {name}")
+    store.execute(f"DELETE FROM {name}")
+    store.execute(f"INSERT INTO {name} SELECT * FROM draft_{name}")
+store.commit()
+store.close()
+"""
 
 
 def run(bench):
@@ -18,20 +29,11 @@ def run(bench):
                 bench.measure(tool, bench.shaped(tool, name, rows, distinct), "run", ".") for tool in tools
             ]
             yield compared(f"`run`, {name}, {rows:,} cached rows, {texts}", *times, faster=10)
-
-    rows = bench.scaled(100_000)
-    place = bench.filled(bench.ours, rows)
-    for suffix in ("csv", "jsonl", "parquet", "xlsx"):
-        file = place.folder / f"other.{suffix}"
-        write_rows(file, ["id", "text", "gold"], [[list(row.values()) for row in tickets(rows)]], [])
-        measured = bench.measure(bench.ours, place, "compile", SPEC_FILE, "--source", file.name)
-        yield Row(f"`compile`, {rows:,} cached rows from {suffix}", measured)
-
-    rows = bench.scaled(10_000)
-    place = bench.workspace("half", rows)
-    bench.ask_once(bench.ours, place, "run", SPEC_FILE)
-    place.write_rows(2 * rows)
-    yield Row(
-        f"`run`, {2 * rows:,} rows, half cached",
-        bench.measure(bench.ours, place, "run", SPEC_FILE, asks=rows),
-    )
+            if not distinct:
+                bare = bench.measure(bench.ours, bench.shaped(bench.ours, name, rows), script=BARE)
+                yield Row(
+                    "Only parsing its source and copying its tables",
+                    bare,
+                    "",
+                    f"{times[1].wall / bare.wall:.1f}x",
+                )

@@ -228,6 +228,7 @@ def test_the_hook_logs_the_events_fields_and_spends_a_cent_at_most(work, install
         "tool_input": {"command": "ls", "description": "List"},
     }
 
+    # The amounts differ in length, or Python could take the second file for the first.
     def guard(worst_cost):
         install(PLUGIN.replace("0.002", worst_cost))
         process = work.start("hook", "run", "triage.yml", stdin=subprocess.PIPE)
@@ -236,7 +237,7 @@ def test_the_hook_logs_the_events_fields_and_spends_a_cent_at_most(work, install
     work.spec(model="acme:large", state=["command"])
     monkeypatch.setenv("PYTHONPATH", f"{work.path / 'site-packages'}:{REPOSITORY}")
     assert "systemMessage" in guard("0.0101")
-    assert "systemMessage" not in guard("0.0099")
+    assert "systemMessage" not in guard("0.00999")
     [logged] = work.sql("SELECT row FROM traffic")
     assert json.loads(logged["row"]) == {
         "id": "t1",

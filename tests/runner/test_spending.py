@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.workspace import TEAM
+from tests.workspace import TEAM, URGENT
 
 
 @pytest.fixture(autouse=True)

@@ -97,6 +97,17 @@ def test_emails_match_the_plain_but_quadratic_pattern():
     assert redactor_for(("emails",)).cells(texts) == [plain.sub("[EMAIL]", text) for text in texts]
 
 
+def test_skipping_cells_by_their_hints_hides_all_that_the_patterns_would():
+    chance, steps = random.Random(0), SETS["secrets"]()
+    names = ["password", "PASSWD", "paſſphrase", ";pwd", "apİ_key", "Token", "secret", "-İd", "_x"]
+    pieces = [*names, *"=:\"'\\ \t\n.", "= ", '": "', "hunter2", "0123456789"]
+    cells = ["".join(chance.choices(pieces, k=chance.randint(2, 7))) for _ in range(20_000)]
+    expected = cells
+    for step in steps:
+        expected = list(map(step.apply, expected))
+    assert expected != cells and list(redactor_for(("secrets",)).cells(cells)) == expected
+
+
 def test_a_cell_does_not_depend_on_its_neighbours():
     rng = random.Random(0)
     pieces = [

@@ -8,8 +8,9 @@ from hunch.report.text import counted, excerpt, money, short_path
 
 def suggest_lines(report: SuggestReport) -> Iterator[str]:
     yield (
-        f"{report.question}: learning from {counted(report.teaching_rows, 'row')} ({counted(report.mistakes, 'mistake')}), "
-        f"judging on {report.judging_rows}; now {report.accuracy:.1%} right on those"
+        f"{report.question}: learning from {counted(report.teaching_rows, 'row')} "
+        f"({counted(report.mistakes, 'mistake')}), judging on {report.judging_rows}; "
+        f"now {report.accuracy:.1%} right on those"
     )
     several = any(rewrite.round > 1 or rewrite.choosing for rewrite in report.rewrites)
     for number, rewrite in enumerate(report.rewrites):

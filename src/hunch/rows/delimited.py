@@ -3,7 +3,8 @@
 import csv
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, repeat
+from operator import contains
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
@@ -54,9 +55,6 @@ class DelimitedSource:
         with self._file.open() as file:
             for rows, lines in self._records(file):
                 if batch := self._grid.batch(rows, lines):
-                    for name, cells in batch.columns.items():
-                        if MARK in "".join(cells):
-                            batch.columns[name] = list(map(unguard, cells))
                     yield batch
 
     def _records(self, file: TextIO) -> Iterator[tuple[list[list[str]], Sequence[int]]]:
@@ -65,6 +63,7 @@ class DelimitedSource:
         plain = True
         while block := self._block(file, done):
             if plain and (whole := self._one_to_a_line(block)):
+                whole = _unguarded(whole, block)
                 for start in range(0, len(whole), BATCH_ROWS):
                     part = whole[start : start + BATCH_ROWS]
                     yield part, range(done + 1, (done := done + len(part)) + 1)
@@ -84,7 +83,7 @@ class DelimitedSource:
                 except csv.Error as error:
                     raise broken(self.name, lines[-1], _cause(error)) from None
                 done = lines.pop() - 1
-                yield rows, lines
+                yield _unguarded(rows, chain.from_iterable(rows)), lines
 
     def _reader(self, lines: Iterable[str]) -> "Reader":
         return csv.reader(
@@ -153,6 +152,11 @@ class DelimitedSource:
         if not spaced and _is_spaced(rows[at:]):
             return self._split_head(separator, names, skip, spaced=True)
         return _Head(separator, spaced, extents[at][0], rows[at:], extents[at][1])
+
+
+def _unguarded(rows: list[list[str]], text: Iterable[str]) -> list[list[str]]:
+    """`text` is the rows in whichever pieces are quickest to search."""
+    return [list(map(unguard, row)) for row in rows] if any(map(contains, text, repeat(MARK))) else rows
 
 
 def _fit(head: _Head, names: Collection[str]) -> tuple[int, bool, bool, int]:

@@ -1,6 +1,7 @@
 """Rows on their way through the graph, as columns."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from math import ceil
 from typing import Any
 
 from msgspec import Struct, field
@@ -26,6 +27,16 @@ class Batch(Struct):
             {name: taken(cells, positions) for name, cells in self.columns.items()},
             {name: taken(cells, positions) for name, cells in self.carried.items()},
         )
+
+    def split(self, most: int) -> Iterator["Batch"]:
+        """In equal parts of at most so many rows."""
+        size = ceil(self.size / ceil(self.size / most)) if self.size > most else most
+        for start in range(0, self.size, size):
+            yield Batch(
+                min(size, self.size - start),
+                {name: cells[start : start + size] for name, cells in self.columns.items()},
+                {name: cells[start : start + size] for name, cells in self.carried.items()},
+            )
 
 
 def taken(cells: Sequence[Any], positions: Iterable[int]) -> list[Any]:

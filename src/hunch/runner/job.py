@@ -20,6 +20,9 @@ from hunch.spec.model import Finding, Judgment
 
 T = TypeVar("T")
 
+# With hundreds of questions, it is the answers that fill memory, and not the rows.
+_BATCH_ANSWERS = 100_000
+
 
 class Job:
     def __init__(
@@ -85,7 +88,11 @@ class Job:
 
     def read(self) -> Iterator[tuple[Batch, list[str]]]:
         """Every source's batches, each with the roots that it is for."""
-        return ((batch, roots) for reader, roots in self.readers.items() for batch in reader.batches())
+        size = max(_BATCH_ANSWERS // sum(len(judgment.questions) for judgment in self.judgments), 1)
+        for reader, roots in self.readers.items():
+            for batch in reader.batches():
+                for part in batch.split(size):
+                    yield part, roots
 
     def with_unique_keys(
         self, batches: Iterable[dict[str, T]], keys_of: Callable[[T], Iterable[str]], session: Session | None

@@ -54,11 +54,16 @@ class Redactor:
         return self._nested(text) if type(text) is JsonText else self._plain([text])[0]
 
     def cells(self, cells: Sequence[str]) -> Sequence[str]:
+        if JsonText in map(type, cells):
+            return list(map(self.text, cells))
+        # A column such as an agent's request repeats its cells.
+        distinct = list(dict.fromkeys(cells)) if len(cells) > 1 else cells
         redacted: list[str] = []
-        for start in range(0, len(cells), _GROUP):
-            group = cells[start : start + _GROUP]
-            redacted += map(self.text, group) if JsonText in map(type, group) else self._plain(group)
-        return redacted
+        for start in range(0, len(distinct), _GROUP):
+            redacted += self._plain(distinct[start : start + _GROUP])
+        if len(distinct) == len(cells):
+            return redacted
+        return list(map(dict(zip(distinct, redacted)).__getitem__, cells))
 
     def _plain(self, cells: Sequence[str]) -> Sequence[str]:
         joined = "\n".join(cells)

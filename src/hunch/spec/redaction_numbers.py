@@ -68,3 +68,6 @@ def _without_valid(text: str, pattern: re.Pattern[str], is_valid: Callable[[str]
             hidden_to = end
         position = match.start() + 1
     return "".join(kept) + text[hidden_to:]
+
+
+FINDERS = {"cards": without_cards, "ibans": without_ibans, "phones": without_phones}

@@ -7,11 +7,9 @@ Every pattern takes linear time: none may scan the same long run again from each
 import re
 import string
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 
 from msgspec import Struct
-
-from hunch.spec.redaction_numbers import without_cards, without_ibans, without_phones
 
 SECRET = "[SECRET]"
 
@@ -24,6 +22,8 @@ class Step(Struct, frozen=True):
     hints: tuple[str, ...] = ()
     # Or where `shape` of the text holds one of these.
     shapes: tuple[bytes, ...] = ()
+    # A hint counts only in a name that is given a value. Most mentions of a password are prose.
+    assigned: bool = False
 
     def may_match(self, folded: str, shaped: bytes) -> bool:
         if self.hints:
@@ -36,11 +36,23 @@ class Step(Struct, frozen=True):
             return list(map(self.apply, cells))
         hinted: set[int] = set()
         for hint in filter(folded.__contains__, self.hints):
-            hinted.update([index for index, cell in enumerate(folded_cells) if hint in cell])
+            if self.assigned:
+                signs = _sign_after(hint).findall
+                hinted.update(
+                    [at for at, cell in enumerate(folded_cells) if hint in cell and any(signs(cell))]
+                )
+            else:
+                hinted.update([at for at, cell in enumerate(folded_cells) if hint in cell])
         redacted = list(cells)
         for index in hinted:
             redacted[index] = self.apply(cells[index])
         return redacted
+
+
+@cache
+def _sign_after(hint: str) -> re.Pattern[str]:
+    """The sign is optional so that a name without one is passed over in a single step."""
+    return re.compile(hint + r"""[^\s"'=:\\]*+(?:\\?["']?\s*+([=:]))?""")
 
 
 _BLOB_BYTES = (string.ascii_letters + string.digits + "+/_-").encode()
@@ -112,13 +124,13 @@ def _secrets() -> tuple[Step, ...]:
         Step(
             _replacing("(?i)" + _WORD_START + r"(bearer)\s++[\w.~+/-]{16,}=*", rf"\1 {SECRET}"), ("bearer",)
         ),
-        Step(_replacing(_NAMED_VALUE, _without_value), _NAME_HINTS),
+        Step(_replacing(_NAMED_VALUE, _without_value), _NAME_HINTS, assigned=True),
         Step(
             _replacing(_WORD_START + r"(?:[0-9a-fA-F]{32,}+\b|[A-Za-z0-9+/_-]{48,}={0,2})", "[BLOB]"),
             (),
             (b"a" * 32,),
         ),
-        Step(_replacing(_PASSWORD_VALUE, _without_value), ("passw", "passphrase", "pwd")),
+        Step(_replacing(_PASSWORD_VALUE, _without_value), ("passw", "passphrase", "pwd"), assigned=True),
         Step(_replacing(_URL_PASSWORD, _without_value), ("://",)),
         Step(_replacing(_URL_TOKEN, _without_value), ("://",)),
         Step(_replacing(_QUERY_SECRET, _without_value), ("key=", "token=", "secret=", "g=", "nature=")),
@@ -152,8 +164,10 @@ def _home() -> tuple[Step, ...]:
     return (Step(_replacing(r"/(?:Users|home)/[^/\s]+", "~"), ("/users/", "/home/")),)
 
 
-def _numbers(find: Callable[[str], str]) -> Callable[[], tuple[Step, ...]]:
-    return lambda: (Step(find, tuple(string.digits)),)
+def _numbers(kind: str) -> tuple[Step, ...]:
+    from hunch.spec.redaction_numbers import FINDERS
+
+    return (Step(FINDERS[kind], tuple(string.digits)),)
 
 
 # Each set's passes, in order. They are built on demand, because compiling patterns slows every start.
@@ -161,7 +175,7 @@ SETS: dict[str, Callable[[], tuple[Step, ...]]] = {
     "secrets": _secrets,
     "emails": _emails,
     "home": _home,
-    "cards": _numbers(without_cards),
-    "phones": _numbers(without_phones),
-    "ibans": _numbers(without_ibans),
+    "cards": partial(_numbers, "cards"),
+    "phones": partial(_numbers, "phones"),
+    "ibans": partial(_numbers, "ibans"),
 }

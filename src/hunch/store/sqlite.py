@@ -163,6 +163,8 @@ class SQLite(Database):
             # In WAL mode this survives a killed process; only a power cut can cost the last moments.
             connection.execute("PRAGMA synchronous = NORMAL")
             connection.execute("PRAGMA cache_size = -32000")
+            # A table that is replaced may hold text that is redacted now. Not every build does this by default.
+            connection.execute("PRAGMA main.secure_delete = ON")
             # Drafts are written and read once, from end to end.
             connection.execute("PRAGMA temp.page_size = 32768")
             connection.execute("PRAGMA temp.cache_size = -64000")
