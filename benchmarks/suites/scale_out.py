@@ -1,6 +1,5 @@
 """PostgreSQL beside SQLite, eight processes on the same rows, and the embedded engine on Ray."""
 
-import re
 import subprocess
 
 from benchmarks.suites.judge import CALLS
@@ -58,20 +57,35 @@ def _on_postgres(bench, env):
 
 
 def _on_ray(bench):
-    rows, seconds = bench.scaled(600), {}
-    place = bench.workspace("ray", rows, SPEC | {"model": "local:small-1"})
+    """Start-up is all that a run of four rows takes: connecting, starting workers and loading the models."""
+    rows, times = bench.scaled(600), {}
     for nodes in (1, 2):
+        place = bench.workspace("ray", rows, SPEC | {"model": "local:small-1"})
         with ray_cluster(nodes, bench.environment(place) | ON_LOOPBACK) as address:
             flags = "run", SPEC_FILE, "--ray", address
-            whole = bench.measure(bench.ours, place, *flags, env=ON_LOOPBACK, before=place.clear_store)
-        seconds[nodes] = float(re.search(r"requests in ([\d.]+)s", whole.output)[1])
-    speed = seconds[1] / seconds[2]
-    times = f"{seconds[2]:.0f} s against {seconds[1]:.0f} s; start-up {whole.wall - seconds[2]:.1f} s"
+            times[nodes] = [
+                bench.measure(
+                    bench.ours, place, *flags, *more, env=ON_LOOPBACK, before=place.clear_store
+                ).wall
+                for more in (("--sample", "4"), ())
+            ]
+    (start_one, one), (start_two, two) = times.values()
+    speed = (one - start_one) / (two - start_two)
+    told = f"{two:.1f} s against {one:.1f} s, of which start-up {start_two:.1f} s and {start_one:.1f} s"
     yield Row(
         f"Embedded engine on Ray, two cores against one, {rows:,} rows",
-        times,
+        told,
         "",
         f"{speed:.2f}x",
         "1.7x",
         speed >= 1.7,
     )
+
+    for name, place in (
+        ("the usual", bench.filled(bench.ours, bench.scaled(1_000_000))),
+        ("heavy redaction", bench.shaped(bench.ours, "heavy redaction", bench.scaled(300_000), 20_000)),
+    ):
+        with ray_cluster(2, bench.environment(place) | ON_LOOPBACK) as address:
+            spread = bench.measure(bench.ours, place, "run", SPEC_FILE, "--ray", address, env=ON_LOOPBACK)
+        alone = bench.measure(bench.ours, place, "run", SPEC_FILE)
+        yield Row(f"A cached run on two Ray nodes, {name}", spread, "", f"{alone.wall:.1f} s in one process")

@@ -9,7 +9,6 @@ from hunch.api.exits import exiting
 from hunch.api.judge import live_for
 from hunch.api.projects import Specs
 from hunch.errors import needing
-from hunch.runner.backlog import Backlog
 from hunch.runner.batch import LINE, Batch
 from hunch.runner.budget import Budget
 from hunch.runner.judged import Judged
@@ -78,14 +77,7 @@ class _Function:
                 [row for row, cells in enumerate(zip(*columns)) if cells.count(None) < len(cells)]
             )
             rows.columns = {name: [cell or "" for cell in cells] for name, cells in rows.columns.items()}
-        session = self._live.session(self._budget)
-
-        def attempt(backlog: Backlog) -> dict[str, Judged]:
-            judged, wanted = self._view.look_up(rows, session.refused)
-            backlog.add(wanted)
-            return judged
-
-        judged = session.settle(attempt)
+        judged = self._view.settled(rows, self._live.session(self._budget))
         if self._view.only:
             return _answers(judged[self._view.only], size)
         given = set(rows.carried[LINE])

@@ -2,7 +2,7 @@ import pytest
 
 import hunch
 from tests.doubles.services import serving
-from tests.workspace import URGENT
+from tests.workspace import TEAM, URGENT
 
 CHAT = "deepseek:deepseek-flash"
 
@@ -58,3 +58,20 @@ def test_one_cap_covers_all_and_mistakes_come_before_any_cost(work, jev):
     assert jev.received == 0
     work.hunch("compare", "triage.yml", "--model", "jev-1.14.0", "--max-cost", 0.001, code=1)
     assert 0 < jev.billed_cost <= 0.001
+
+
+def test_a_refusal_costs_calibration_as_it_does_in_test(work, jev):
+    jev.answer = lambda state, question: [1, 0]
+    work.rows(
+        [{"id": n, "text": text, "gold": "billing"} for n, text in enumerate(["short", "long " * 40_000])]
+    )
+    work.spec(questions={"team": TEAM | {"gold": "gold"}})
+    compared = work.hunch("compare", "triage.yml", "--model", "jev-1.14.0", "--json").json["questions"][
+        "team"
+    ]
+    tested = hunch.test("triage.yml").judgments["triage"].questions["team"].calibration_error
+    assert (
+        [each["calibration_error"] for each in compared["candidates"].values()]
+        == [tested, tested]
+        == [0.5, 0.5]
+    )

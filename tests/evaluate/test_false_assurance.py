@@ -74,7 +74,7 @@ def test_the_interval_narrows_as_the_rows_are_used_up(work, jev):
 def simulated_estimates(path, right, verdicts, times):
     """The estimate after each of many reviews. `verdicts(rng)` gives the kind of each row that is reviewed."""
     job = Job(set_up(read_project(path), Options()))
-    key, rng = Key(score(job, job.session())["triage"], "q"), np.random.default_rng(0)
+    key, rng = Key(score(job, job.session(), ["triage"])["triage"], "q"), np.random.default_rng(0)
     for _ in range(times):
         by_row = {
             row: Verdict(
@@ -169,7 +169,7 @@ def test_verdicts_that_exclude_or_no_longer_apply_are_counted(work, jev):
 def test_rows_that_the_engine_learnt_from_are_left_out(work, jev, monkeypatch):
     path = project(work, jev, [(0.9, "yes"), (0.9, "no")])
     job = Job(set_up(read_project(path), Options()))
-    learnt = score(job, job.session())["triage"].state_hash(0)
+    learnt = score(job, job.session(), ["triage"])["triage"].state_hash(0)
     monkeypatch.setattr(Engine, "learnt_from", lambda self: frozenset([learnt]))
     result = question_result(work)
     assert (result["accuracy"]["value"], result["gold"]["learnt"]) == (0, 1)
@@ -183,3 +183,15 @@ def test_a_narrow_pass_says_so_and_bound_fails_it(work, jev):
     )
     project(work, jev, rows, checks={"min_accuracy": 0.9, "bound": True})
     assert "FAIL min_accuracy: lower bound 56" in work.hunch("test", "triage.yml", code=1).out
+
+
+def test_diff_leaves_out_rows_that_an_escalation_engine_learnt_from(work, jev, monkeypatch):
+    rows, second = [(0.6, "yes"), (0.6, "no")], {"act": 0.9, "escalate": {"model": "jev-1.14.0"}}
+    project(work, jev, rows, URGENT | {"instructions": "Old?"}).rename("old.yml")
+    job = Job(set_up(read_project(project(work, jev, rows, URGENT | second)), Options()))
+    learnt = frozenset([score(job, job.session(), ["triage"])["triage"].state_hash(0)])
+    monkeypatch.setattr(
+        Engine, "learnt_from", lambda self: learnt if self.model == "jev-1.14.0" else frozenset()
+    )
+    [judgment] = work.hunch("diff", "triage.yml", "--against", "old.yml", "--json").json["judgments"]
+    assert judgment["questions"][0]["trained_on"] == 1

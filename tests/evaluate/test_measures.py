@@ -3,7 +3,7 @@
 import pytest
 
 import hunch
-from hunch.evaluate.scored import score
+from hunch.evaluate.review_rows import review_rows
 from hunch.runner.job import Job
 from hunch.runner.setup import Options, set_up
 from hunch.spec.load import read_project
@@ -130,6 +130,6 @@ def test_a_tree_is_tested_whole_or_by_node(work, jev):
     assert list(hunch.test(".", node="left").judgments) == list(hunch.test("left.yml").judgments) == ["left"]
 
     job = Job(set_up(read_project(work.path), Options()))
-    tree = score(job, job.session(), ["tree"], probabilities=True)["tree"]
+    tree = review_rows(job, "tree").scored
     assert tree.questions["team"].probabilities[2].tolist() == pytest.approx([0, 0, 0.2, 0.8])
     assert tree.states.at([2, 0]) == ['{"text": "0.2 #2"}', '{"text": "0.9 #0"}']

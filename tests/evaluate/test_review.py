@@ -120,7 +120,7 @@ def test_the_running_estimate_is_the_one_that_test_reports(work, review):
     low, high = work.hunch("test", "triage.yml", "--json").json["judgments"]["triage"]["questions"]["team"][
         "accuracy"
     ]["ci"]
-    assert f"75.0% of the time (95%: {low:.1%}–{high:.1%})" in out
+    assert f"75.0% of the time (95%: {100 * low:.1f}–{high:.1%})" in out
 
 
 def test_undo_returns_to_the_card_and_keeps_the_history(work, review):

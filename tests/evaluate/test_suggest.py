@@ -111,3 +111,16 @@ def test_a_downstream_rewrite_finds_what_it_reads(work, jev, writer):
     [rewrite] = work.hunch("suggest", "specs", "--node", "below", "--n", 1, "--json").json["rewrites"]
     assert rewrite["outcome"] == "kept"
     work.hunch("run", rewrite["file"])
+
+
+def test_rewrites_of_a_judgment_do_not_get_in_the_way_of_those_below_it(work, jev, writer):
+    replies(writer, '{"instructions": "A crash is tech."}')
+    suggest(work, "--n", 1)
+    work.write(
+        "specs/again.yml",
+        SPEC.replace("triage", "again").replace("rows.csv", "ref(triage)").replace("team:", "desk:"),
+    )
+    [rewrite] = work.hunch("suggest", "specs/again.yml", "--n", 1, "--json").json["rewrites"]
+    assert rewrite["outcome"] == "kept"
+    tables = [each["table"] for each in work.hunch("run", rewrite["file"], "--json").json["judgments"]]
+    assert tables == ["triage__suggested", "again__suggested"]

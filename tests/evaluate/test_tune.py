@@ -142,3 +142,12 @@ def test_a_mistake_costs_nothing(work, jev, labelled, flags, code, message):
     labelled()
     assert message in work.hunch("tune", "triage.yml", *flags, code=code).err
     assert jev.received == 0
+
+
+def test_tuning_a_union_asks_only_about_rows_with_gold(work, jev):
+    work.rows([{"id": n, "text": f"row {n}", "gold": "" if n % 10 else "tech"} for n in range(100)])
+    unsure = TEAM | GOLD | {"act": 1, "escalate": {"model": "jev-1.14.0"}}
+    for name, where in (("low", "id < 50"), ("high", "id >= 50")):
+        work.spec(name, where=where, questions={"team": unsure})
+    work.spec("all", union=["low", "high"], question="team")
+    assert (hunch.tune(".", node="all").questions["team"].labels, jev.received) == (10, 10)

@@ -393,3 +393,9 @@ def test_a_flag_may_come_before_the_command(work, flags):
 def test_run_suggests_test_too(work, jev):
     project(work, jev, [(0.9, "yes")], URGENT)
     assert "hunch test" in work.hunch("run", "triage.yml").out
+
+
+def test_a_limit_of_nothing_shows_no_card(work, jev, monkeypatch):
+    project(work, jev, [(0.9, "no")])
+    monkeypatch.setattr("sys.stdin", io.StringIO("yes\n"))
+    assert "0 verdicts saved" in work.hunch("--limit", 0, "--stratified", "review", "triage.yml").out

@@ -239,3 +239,13 @@ def test_a_parquet_file_and_its_frame_share_answers(work, jev, values):
     assert [bool(row["text"]) for row in work.table()] == [True, False]
     hunch.judge_many("triage.yml", frame)
     assert jev.received == 2
+
+
+def test_a_number_that_is_one_levels_place_and_anothers_text_is_pointed_out(work):
+    work.rows(1)
+    stars = {"type": "score", "instructions": "Stars?", "criteria": ["1", "2", "3"]}
+    for expected, warned in ((2, True), ("1:2", False), (3, False)):
+        work.spec(
+            questions={"stars": stars}, examples=[{"row": {"text": "ok"}, "expect": {"stars": expected}}]
+        )
+        assert ("read as the level '2:3'" in work.hunch("lint", "triage.yml").err) == warned

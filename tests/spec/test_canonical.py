@@ -115,7 +115,8 @@ def test_dicts_and_yaml_load_back_as_the_same_project(project, tmp_path):
     assert "type: multi" in texts["0.yml"]
     assert "\n_" not in texts["0.yml"]
     for again in (project_from_dicts(specs, tmp_path / "elsewhere"), read_project(tmp_path, texts)):
-        assert (hashes(again), again.findings, again.folder) == (hashes(project), (), tmp_path)
+        assert (hashes(again), again.folder) == (hashes(project), tmp_path)
+        assert [each.message for each in again.findings] == [each.message for each in project.findings]
         assert again.judgment("triage").questions == project.judgment("triage").questions
 
 

@@ -160,3 +160,15 @@ def test_a_store_is_copied_to_postgres_and_back(new_store, work, jev, monkeypatc
         monkeypatch.setenv("HUNCH_STORE", destination.address)
         assert contents() == original
         assert destination.open().runs.label_counts("triage") == source.open().runs.label_counts("triage")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_prune_keeps_what_only_test_and_escalation_ask(work, jev, encoding):
+    work.rows([{"id": n, "text": f"Refund order {n}", "gold": "billing"} for n in range(4)])
+    unsure = TEAM | {"gold": "gold", "act": 1, "escalate": {"model": "jev-1.14.0"}, "demonstrations": 1}
+    jev.answer = lambda state, question: [0.6, 0.4]
+    spec = work.spec(questions={"team": unsure}, tests={"team": {"order_stability": {"permutations": 1}}})
+    spec.write_text(spec.read_text(), encoding=encoding)
+    work.hunch("test", spec)
+    work.hunch("store", "prune", "--older-than", 0, "--yes")
+    assert answers(work) == 12

@@ -3,10 +3,10 @@
 import gc
 import io
 import os
-import re
 import signal
 import sys
 from importlib import import_module
+from itertools import pairwise
 from typing import NoReturn
 
 import click
@@ -36,10 +36,14 @@ COMMANDS = {
     "store": "See, prune, export and import what the store holds.",
     "plugins": "List the engines, built in and installed.",
 }
+_FLAGS_FOR_NAMES = ("--node", "--target", "--question", "--reviewer", "--against", "--source", "--by", "--id")
 
 
 def examples(lines: str) -> str:
     return "\b\nExample:\n" + "\n".join(f"  {line}" for line in lines.splitlines())
+
+
+json_option = click.option("--json", is_flag=True, help="Print the report as JSON.")
 
 
 class _Commands(click.Group):
@@ -72,13 +76,11 @@ def hunch(ctx: click.Context) -> None:
 
 
 def _command_first(arguments: list[str]) -> list[str]:
-    """Flags may stand before the command. A flag's value is not taken for it."""
-    for at, word in enumerate(arguments):
-        is_value = at and re.fullmatch(
-            r"--(?!traffic|verbose|list|allow-change|receipt|json)[\w-]+", arguments[at - 1]
-        )
-        if not word.startswith("-") and not is_value:
-            return [word, *arguments[:at], *arguments[at + 1 :]] if word in COMMANDS else arguments
+    """Flags may stand before the command. A name that is a flag's value is not taken for it."""
+    if arguments and arguments[0].startswith("--") and arguments[0] not in ("--help", "--version"):
+        for at, (before, word) in enumerate(pairwise(arguments), 1):
+            if word in COMMANDS and before not in _FLAGS_FOR_NAMES:
+                return [word, *arguments[:at], *arguments[at + 1 :]]
     return arguments
 
 

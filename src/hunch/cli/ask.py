@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from hunch.cli import examples
+from hunch.cli import examples, json_option
 from hunch.cli.drafting import columns_option, comma_separated, engine_line, model_option
 from hunch.integrations.ask import ACT, Asked, answer, draft_question
+from hunch.report.figures import spend_text
 from hunch.report.progress import warn_of, watching
-from hunch.report.run import spend_text
 from hunch.report.text import aligned, as_json, counted, excerpt, printable, short_path
 from hunch.runner.job import Job
 from hunch.runner.setup import Options, set_up
@@ -33,7 +33,7 @@ from hunch.runner.setup import Options, set_up
     metavar="USD",
     help="Never spend more than this. [env: HUNCH_MAX_COST]",
 )
-@click.option("--json", is_flag=True, help="Print the report as JSON.")
+@json_option
 def command(
     question: str,
     file: Path,

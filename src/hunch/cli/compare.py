@@ -3,8 +3,8 @@ from pathlib import Path
 import click
 
 from hunch.cli.common import Flags, html_option, project_command, refuse_unless_html
+from hunch.disk import write_text
 from hunch.evaluate.compare import Candidates
-from hunch.evaluate.test.files import write_text
 from hunch.report import compare as words
 from hunch.report.progress import warn_of, watching
 from hunch.spec.load import read_project

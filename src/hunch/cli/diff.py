@@ -61,7 +61,7 @@ def command(
     gates = [gate.strip() for given in fail_on for gate in given.split(",")]
     session = comparison.session(watching())
     if html:
-        from hunch.evaluate.test.files import write_text
+        from hunch.disk import write_text
         from hunch.report.shared_pages import MOST_ROWS, diff_page
     kept = FirstChanges(MOST_ROWS) if html else None
     report = run_diff(comparison, session, until_sure=until_sure, fail_on=gates, flips=flips, kept=kept)

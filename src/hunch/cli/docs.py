@@ -1,8 +1,9 @@
 import click
 
 from hunch.cli.common import Flags, project_command
+from hunch.disk import write_text
 from hunch.evaluate.site import manifest_of, site_of
-from hunch.evaluate.test.files import results_path, write_text
+from hunch.evaluate.test.files import results_path
 from hunch.report.html import render
 from hunch.report.text import as_json, short_path
 from hunch.runner.checks import refuse_errors

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hunch import recipes
-from hunch.cli import examples
+from hunch.cli import examples, json_option
 from hunch.cli.drafting import columns_option, comma_separated, engine_line, model_option
 from hunch.errors import UsageError
 from hunch.report.text import aligned, as_json, counted, printable
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 @columns_option
 @click.option("--name", metavar="NAME", help="The spec's name. Default: the file's.")
 @model_option
-@click.option("--json", is_flag=True, help="Print the report as JSON.")
+@json_option
 def command(
     recipe: str | None, folder: Path | None, listing: bool, file: Path | None, json: bool, **drafting: Any
 ) -> None:

@@ -2,13 +2,13 @@
 
 import click
 
-from hunch.cli import examples
+from hunch.cli import examples, json_option
 from hunch.engines.listing import Listed, list_engines
 from hunch.report.text import aligned, as_json, printable
 
 
 @click.command("plugins", epilog=examples("hunch plugins\nhunch plugins --json"))
-@click.option("--json", is_flag=True, help="Print the list as JSON.")
+@json_option
 def command(json: bool) -> None:
     """List the engines, built in and installed.
 

@@ -47,7 +47,7 @@ class Walk:
         skipped = [item for item, verdict in self._done if not verdict]
         listing = self._queue.listing(1, without=skipped)
         total = len(self._done) + sum(listing.counts.values())
-        total = min(total, self._limit or total)
+        total = total if self._limit is None else min(total, self._limit)
         if len(self._done) < total:
             item = listing.items[0]
             reply = self._ask(self._queue.card(item), f"{len(self._done) + 1:,} of {total:,}")

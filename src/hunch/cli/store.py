@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from hunch.cli import examples
+from hunch.cli import examples, json_option
 from hunch.cli.common import Flags
 from hunch.errors import UsageError
 from hunch.report.store import copied_lines, forgotten_lines, pruning_lines, status_lines
@@ -15,7 +15,6 @@ from hunch.store import Store, care, copying, open_store
 _PATH = click.Path(exists=True, path_type=Path)
 _path = click.argument("path", type=_PATH, default=".")
 _target = click.option("--target", metavar="NAME", envvar="HUNCH_TARGET", help="Use this target's store.")
-_json = click.option("--json", is_flag=True, help="Print the report as JSON.")
 _yes = click.option("--yes", is_flag=True, help="Delete without asking.")
 
 
@@ -31,7 +30,7 @@ def command() -> None:
 @_path
 @click.option("--days", type=click.IntRange(1, 100_000), metavar="N", help="Only the last N days' spend.")
 @_target
-@_json
+@json_option
 def status(path: Path, days: int | None, target: str | None, json: bool) -> None:
     """Show the store's size and contents, and the spend by day, judgment and engine.
 
@@ -56,7 +55,7 @@ def status(path: Path, days: int | None, target: str | None, json: bool) -> None
 @click.option("--only", type=click.Choice(["traffic", "answers"]), help="Prune one of the two.")
 @_yes
 @_target
-@_json
+@json_option
 def prune(path: Path, days: int, only: str | None, yes: bool, target: str | None, json: bool) -> None:
     """Delete old traffic and unused answers, after showing what would go.
 
@@ -79,7 +78,7 @@ def prune(path: Path, days: int, only: str | None, yes: bool, target: str | None
 @click.option("--source", metavar="FILE", help="Look the rows up here in place of the spec's source.")
 @_yes
 @_target
-@_json
+@json_option
 def forget(
     path: Path,
     ids: tuple[str, ...],
@@ -113,7 +112,7 @@ def forget(
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 @_path
 @_target
-@_json
+@json_option
 def export(file: Path, path: Path, target: str | None, json: bool) -> None:
     """Write the answers to one file, for a CI cache. It holds no row's text."""
     flags = Flags(path, {"target": target}, json)
@@ -125,7 +124,7 @@ def export(file: Path, path: Path, target: str | None, json: bool) -> None:
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 @_path
 @_target
-@_json
+@json_option
 def import_(file: Path, path: Path, target: str | None, json: bool) -> None:
     """Add the answers of an export, or of another store's file. Those already here stay as they are."""
     flags = Flags(path, {"target": target}, json)
@@ -137,7 +136,7 @@ def import_(file: Path, path: Path, target: str | None, json: bool) -> None:
 @click.argument("source")
 @click.argument("destination")
 @_path
-@_json
+@json_option
 def copy(source: str, destination: str, path: Path, json: bool) -> None:
     """Copy answers, tables, runs, spend and traffic from one store to another.
 

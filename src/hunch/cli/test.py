@@ -3,8 +3,9 @@ from pathlib import Path
 import click
 
 from hunch.cli.common import ROW_FLAGS, Flags, html_option, project_command, refuse_unless_html
+from hunch.disk import remove, write_text
 from hunch.errors import UsageError
-from hunch.evaluate.test.files import as_document, remove, write_text
+from hunch.evaluate.test.files import as_document
 from hunch.evaluate.test.run import Tester
 from hunch.report.github import append_step_summary
 from hunch.report.progress import warn_of, watching

@@ -16,6 +16,9 @@ from hunch.engines.demonstrated import with_guidance
 from hunch.spec.model import Question
 from hunch.spec.state import StateRecipe
 
+# For estimates.
+CHARS_PER_TOKEN = 4
+
 
 class Request(Struct, frozen=True):
     # The redacted, clipped state as JSON text: an object, or a bare string.

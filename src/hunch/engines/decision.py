@@ -2,9 +2,8 @@
 
 from math import inf
 
-from hunch.engines.base import Estimate, Request
+from hunch.engines.base import CHARS_PER_TOKEN, Estimate, Request
 from hunch.engines.hosted import (
-    CHARS_PER_TOKEN,
     REMEMBERED_QUESTIONS,
     HostedEngine,
     escaped_length,

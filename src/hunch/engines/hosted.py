@@ -10,7 +10,7 @@ from urllib.parse import SplitResult, urlsplit
 
 from msgspec import Struct
 
-from hunch.engines.base import Engine, Refusal, Reply, Request
+from hunch.engines.base import CHARS_PER_TOKEN, Engine, Refusal, Reply, Request
 from hunch.engines.prices import FlatPrice, ListPrice, Price, Usage, stated_price
 from hunch.engines.services import Service
 from hunch.errors import EngineError
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
 S = TypeVar("S", bound=Service)
 
-CHARS_PER_TOKEN = 4
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 REMEMBERED_QUESTIONS = 1024
 _TOO_LONG = re.compile(

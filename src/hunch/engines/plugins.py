@@ -11,8 +11,8 @@ from importlib.metadata import EntryPoint, entry_points
 from typing import Any
 
 from hunch.answers import InvalidAnswerError, checked_answer
-from hunch.engines.base import Engine, Estimate, Reply, Request, RetryableError
-from hunch.engines.hosted import CHARS_PER_TOKEN, escaped_length, json_text, utf8
+from hunch.engines.base import CHARS_PER_TOKEN, Engine, Estimate, Reply, Request, RetryableError
+from hunch.engines.hosted import escaped_length, json_text, utf8
 from hunch.engines.prices import Usage, stated_price
 from hunch.errors import EngineError
 from hunch.spec.model import Question

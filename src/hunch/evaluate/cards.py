@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
 from msgspec import Struct
-from msgspec.json import decode
 
 from hunch.labels.reviews import AMBIGUOUS, AUDIT, NEEDS_CONTEXT, SHADOW, UNCERTAIN, Verdict
 from hunch.spec.model import NO, YES, Question
@@ -131,11 +130,6 @@ def card_of(item: Item, question: Question, shares: Mapping[str, float]) -> Card
     ]
     options.sort(key=lambda option: -option.p)
     return Card(item, cell_text(question.sent.get("instructions")), options)
-
-
-def shown_state(state: str, bare_name: str) -> Mapping[str, str]:
-    value = decode(state)
-    return value if isinstance(value, dict) else {bare_name: value}
 
 
 def now() -> str:

@@ -1,7 +1,8 @@
 """`compare`: several engines or specs on the same gold rows, and the cheapest that is not measurably worse."""
 
 from collections.abc import Mapping, Sequence
-from itertools import combinations
+from itertools import combinations, compress
+from operator import contains
 from statistics import median
 
 import numpy as np
@@ -12,7 +13,7 @@ from hunch.errors import UsageError
 from hunch.evaluate.gold import Gold, gold_of
 from hunch.evaluate.labelled import score_labelled
 from hunch.evaluate.row_cost import RowCost
-from hunch.evaluate.scored import Scored
+from hunch.evaluate.scored import Coded, Scored
 from hunch.labels.reviews_file import read_reviews
 from hunch.runner.budget import Budget
 from hunch.runner.job import Job
@@ -20,9 +21,9 @@ from hunch.runner.session import Progress, Session
 from hunch.runner.setup import Options, set_up
 from hunch.spec.model import YES, Judgment, Project
 from hunch.spec.overrides import with_redaction_of
-from hunch.stats.compare import fixed_and_broken, holm, sign_test
-from hunch.stats.rates import Bools, Estimate, paired_difference, rate
-from hunch.stats.scores import calibration
+from hunch.stats.compare import SIGNIFICANCE, fixed_and_broken, holm, sign_test
+from hunch.stats.rates import Bools, Estimate, paired_difference, rate, weights_or_ones
+from hunch.stats.scores import calibration_with_refusals
 from hunch.store.answers import Spend, total_spend
 
 
@@ -105,7 +106,7 @@ class Candidates:
         for label, (job, name) in self.jobs.items():
             session, cost = Session(self._setup.store, budget, progress), RowCost(job)
             session.latencies = []
-            scored[label] = score_labelled(job, session, job.project.judgments[name], reviews, cost.add)
+            scored[label] = score_labelled(job, session, {name: reviews}, cost.counted)[name]
             prices[label] = Price(
                 cost.per_thousand(), median(session.latencies) if session.latencies else None
             )
@@ -149,23 +150,21 @@ def _compared(golds: Mapping[str, Gold]) -> QuestionComparison | None:
         fixed, broken = fixed_and_broken(hits[best], hits[label])
         p = corrected[frozenset((label, best))]
         behind = paired_difference(fixed, broken, len(truth))
-        standings[label] = replace(standings[label], behind=behind, p=p, worse=p < 0.05 and broken > fixed)
+        standings[label] = replace(
+            standings[label], behind=behind, p=p, worse=p < SIGNIFICANCE and broken > fixed
+        )
     return QuestionComparison(len(truth), best, standings)
 
 
-def _common_gold(golds: Sequence[Gold]) -> dict[str, set[str]]:
+def _common_gold(golds: Sequence[Gold]) -> dict[str, frozenset[str]]:
     """By id, for the rows that all judge and none learnt from. A verdict on any version's text beats the key."""
-    truth: dict[str, set[str]] = {}
+    truth: dict[str, frozenset[str]] = {}
     for gold, rows in [*((g, g.known) for g in reversed(golds)), *((g, g.reviewed) for g in reversed(golds))]:
-        ids = gold.key.scored.ids
-        truth |= {
-            ids[row]: {_meaning(gold, each) for each in gold.labels_at(row)}
-            for row in np.flatnonzero(rows).tolist()
-        }
+        meanings = [frozenset(_meaning(gold, each) for each in labels) for labels in gold.labels.values]
+        truth.update(zip(compress(gold.key.scored.ids, rows), Coded(gold.labels.codes, meanings).cells(rows)))
     for gold in golds:
-        scored = gold.key.scored
-        usable = {scored.ids[row] for row in np.flatnonzero(~(gold.excluded | gold.learnt)).tolist()}
-        truth = {row: labels for row, labels in truth.items() if row in usable}
+        for row in truth.keys() - compress(gold.key.scored.ids, ~(gold.excluded | gold.learnt)):
+            del truth[row]
     return truth
 
 
@@ -174,20 +173,19 @@ def _meaning(gold: Gold, label: str) -> str:
     return label.partition(":")[0] if gold.key.answers.question.type == "score" else label
 
 
-def _standing(gold: Gold, truth: Mapping[str, set[str]]) -> tuple[Bools, Standing]:
+def _standing(gold: Gold, truth: Mapping[str, frozenset[str]]) -> tuple[Bools, Standing]:
     scored, answers = gold.key.scored, gold.key.answers
-    position = dict(zip(scored.ids, range(scored.size)))
-    rows = [position[row] for row in truth]
-    hits = np.array(
-        [_meaning(gold, answers.label_at(at) or "") in labels for at, labels in zip(rows, truth.values())]
-    )
-    weights = None if scored.weights is None else scored.weights[rows]
+    rows = np.fromiter(map(dict(zip(scored.ids, range(scored.size))).__getitem__, truth), np.intp)
+    # The code of a refusal is that of the last.
+    said = Coded(answers.label, [*(_meaning(gold, each) for each in answers.question.labels), ""]).cells(rows)
+    hits = np.fromiter(map(contains, truth.values(), said), bool)
+    weights = weights_or_ones(scored.weights, scored.size)[rows]
     stated, observed = answers.confidence[rows], hits
     if answers.question.type == "noul":
         stated, observed = answers.p_yes[rows], np.array([YES in labels for labels in truth.values()])
     return hits, Standing(
         accuracy=rate(hits, weights),
-        calibration_error=calibration(stated, observed, weights).error,
+        calibration_error=calibration_with_refusals(stated, observed, weights, answers.answered[rows]).error,
         automated=rate(answers.acted[rows], weights).value if answers.question.act else None,
     )
 

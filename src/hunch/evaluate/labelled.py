@@ -1,19 +1,17 @@
 """Scoring a judgment while paying only for the rows that have a label."""
 
-from collections.abc import Callable
+from collections.abc import Mapping, Sequence
 
-from hunch.evaluate.scored import Scored, Scorer
+from hunch.evaluate.scored import Scored, SeenAs, score
 from hunch.labels.reviews import Reviews
-from hunch.runner.backlog import Backlog
 from hunch.runner.job import Job
 from hunch.runner.judged import Judged
 from hunch.runner.questions import Wanted
 from hunch.runner.session import Session
-from hunch.spec.model import Judgment
 from hunch.spec.state import state_hash
 
 
-def wanted_for_labelled(judged: Judged, reviews: Reviews, key: str) -> list[Wanted]:
+def _wanted_for_labelled(judged: Judged, reviews: Reviews, key: str) -> list[Wanted]:
     """What the rows that have gold or a verdict lack."""
     if not judged.wanted:
         return []
@@ -29,23 +27,22 @@ def wanted_for_labelled(judged: Judged, reviews: Reviews, key: str) -> list[Want
 def score_labelled(
     job: Job,
     session: Session,
-    judgment: Judgment,
-    reviews: Reviews,
-    watch: Callable[[dict[str, Judged]], None] = lambda batch: None,
-) -> Scored:
-    """Rows without a label may have no answer. Judgments upstream decide what rows there are, so ask all."""
-    last = judgment.upstream if judgment.is_union else (judgment.name,)
-    read = {name for each in job.judgments if not each.is_union for name in each.upstream}
+    reviews: Mapping[str, Reviews],
+    seen_as: SeenAs = lambda batch: batch,
+    *,
+    escalating: bool = True,
+) -> dict[str, Scored]:
+    """Score the judgments whose reviews are given. Rows without a label may have no answer."""
+    project = job.project
+    asking = {each.name: reviews[name] for name in reviews for each in project.asking(name)}
+    # These decide what rows there are, so all of theirs are asked about.
+    read = {each.name for name in asking for each in project.lineage(*project.judgments[name].upstream)}
 
-    def attempt(backlog: Backlog) -> Scorer:
-        scorer = Scorer(job, judgment)
-        for batch in job.batches(session):
-            for name, judged in batch.items():
-                spared = name in last and name not in read
-                backlog.add(wanted_for_labelled(judged, reviews, job.keys[name]) if spared else judged.wanted)
-            if not backlog and judgment.name in batch:
-                scorer.add(batch[judgment.name])
-                watch(batch)
-        return scorer
+    def wanted(judged: Judged) -> Sequence[Wanted]:
+        name = judged.judgment.name
+        if name in read:
+            return judged.wanted
+        lacking = _wanted_for_labelled(judged, asking[name], job.keys[name]) if name in asking else []
+        return [each for each in lacking if escalating or each.questions[0].model == judged.judgment.model]
 
-    return session.settle(attempt).finish()
+    return score(job, session, reviews, wanted=wanted, seen_as=seen_as)

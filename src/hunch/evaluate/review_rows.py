@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from hunch.evaluate.against import BothJudged, Comparison, JudgmentPair, old_positions
-from hunch.evaluate.cards import Card, Item, card_of, shown_state
+from hunch.evaluate.cards import Card, Item, card_of
 from hunch.evaluate.gold import Key
 from hunch.evaluate.queue_order import Positions, QueueOrder
 from hunch.evaluate.scored import Extra, Scored, Scorer
@@ -16,6 +16,7 @@ from hunch.runner.judged import Judged
 from hunch.runner.session import Session
 from hunch.runner.setup import Setup
 from hunch.spec.model import Judgment
+from hunch.spec.state import shown_state
 
 # Keys of `Scored.extras`. The other version's labels are under (_AGAINST, question).
 _ORIGIN, _AGAINST = "origin", "against"

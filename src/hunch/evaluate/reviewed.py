@@ -72,8 +72,7 @@ class ReviewedTable:
     ) -> Mapping[tuple[str, ...], Collection[str]]:
         """By the labels as written, for the verdicts that still name an option."""
         spellings = spellings_of(self._judgment, question)
-        everywhere = [q for each in self._setup.project.judgments.values() for q in each.questions]
-        also = {label for each in everywhere if each.name == question.name for label in each.labels}
+        also = self._setup.project.labels_of(question.name)
         read = {verdict.labels: spellings.verdict(verdict, also) for verdict in verdicts}
         return {written: labels for written, labels in read.items() if labels is not None}
 

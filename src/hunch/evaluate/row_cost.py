@@ -17,13 +17,16 @@ class RowCost:
         self._rows: Counter[str] = Counter()
         self._rows_in = 0
 
-    def add(self, batch: dict[str, Judged]) -> None:
+    def counted(self, batch: dict[str, Judged]) -> dict[str, Judged]:
         self._rows_in += next(iter(batch.values())).rows_in
         for name in batch.keys() & self._sampled.keys():
             self._rows[name] += batch[name].rows.size
             self._sample(batch[name], self._sampled[name])
+        return batch
 
     def _sample(self, judged: Judged, into: dict[bytes, list[Address]]) -> None:
+        if len(into) >= _MOST_ROWS:
+            return
         step = self._job.pipeline.steps[judged.judgment.name]
         first = {name: each.first for name, each in judged.questions.items()}
         routes = {

@@ -16,6 +16,7 @@ from hunch.answers import SCALE, Answer
 from hunch.runner.backlog import Backlog
 from hunch.runner.job import Job
 from hunch.runner.judged import ACT, REVIEW, Answered, Judged
+from hunch.runner.questions import Wanted
 from hunch.runner.session import Session
 from hunch.spec.columns import WEIGHT
 from hunch.spec.model import Judgment, Question
@@ -24,6 +25,8 @@ from hunch.stats.rates import Bools, Floats
 Codes = NDArray[np.int32]
 # Something more to keep about each row of a batch, such as a column.
 Extra = Callable[[Judged], Sequence[Hashable]]
+# Looks at each batch that is scored, and may give another in its place.
+SeenAs = Callable[[dict[str, Judged]], dict[str, Judged]]
 
 # The label code of a row that the engine refused.
 REFUSED = -1
@@ -144,27 +147,28 @@ class Scored(Struct, frozen=True, kw_only=True):
 
 def score(
     job: Job,
-    session: Session,
-    names: Collection[str] = (),
+    session: Session | None,
+    names: Collection[str],
     *,
-    probabilities: bool = False,
     extras: Mapping[str, Mapping[Hashable, Extra]] | None = None,
+    wanted: Callable[[Judged], Iterable[Wanted]] = lambda judged: judged.wanted,
+    seen_as: SeenAs = lambda batch: batch,
 ) -> dict[str, Scored]:
-    """Ask for whatever the job lacks, and score the named judgments (by default all of them)."""
-    judgments = [judgment for judgment in job.judgments if not names or judgment.name in names]
+    """Score some judgments, after asking for what is `wanted`. Without a session, nothing is asked."""
 
-    def attempt(backlog: Backlog) -> list[Scorer]:
-        scorers = [
-            Scorer(job, judgment, probabilities=probabilities, extras=(extras or {}).get(judgment.name))
-            for judgment in judgments
-        ]
-        for batch in job.scan(session, backlog):
-            for scorer in scorers:
-                if scorer.judgment.name in batch:
-                    scorer.add(batch[scorer.judgment.name])
+    def attempt(backlog: Backlog | None) -> dict[str, Scorer]:
+        judgments = (each for each in job.judgments if each.name in names)
+        scorers = {each.name: Scorer(job, each, extras=(extras or {}).get(each.name)) for each in judgments}
+        for batch in job.batches(session):
+            if backlog is not None:
+                backlog.add(each for judged in batch.values() for each in wanted(judged))
+            for name, judged in () if backlog else seen_as(batch).items():
+                if name in scorers:
+                    scorers[name].add(judged)
         return scorers
 
-    return {scorer.judgment.name: scorer.finish() for scorer in session.settle(attempt)}
+    scorers = session.settle(attempt) if session else attempt(None)
+    return {name: scorer.finish() for name, scorer in scorers.items()}
 
 
 class Scorer:
@@ -203,25 +207,17 @@ class Scorer:
         self._blocked += judged.undecided.size if judged.undecided else 0
 
     def finish(self) -> Scored:
-        project, steps = self._job.project, self._job.pipeline.steps
-        lineage = project.lineage(self.judgment.name)
-        engines = {steps[each.name].engine for each in lineage if each.name in steps}
-        engines.update(engine for each in self._questions for engine in each.engines)
-        hashes = self._hashes.whole()
-        everywhere = [question for each in project.judgments.values() for question in each.questions]
+        project, name, hashes = self._job.project, self.judgment.name, self._hashes.whole()
         return Scored(
             judgment=self.judgment,
             ids=self._ids,
             hashes=hashes,
             states=self._states,
-            weights=self._weights.whole() if any(each.weights for each in lineage) else None,
+            weights=self._weights.whole() if any(each.weights for each in project.lineage(name)) else None,
             questions={each.question.name: each.finish() for each in self._questions},
             extras={name: coder.whole() for name, (_, coder) in self._extras.items()},
-            learnt=_among(hashes, [each for engine in engines for each in engine.learnt_from()]),
-            labels_elsewhere={
-                own.name: frozenset(label for q in everywhere if q.name == own.name for label in q.labels)
-                for own in self.judgment.questions
-            },
+            learnt=_among(hashes, self._job.pipeline.learnt_from(name)),
+            labels_elsewhere={own.name: project.labels_of(own.name) for own in self.judgment.questions},
             blocked=self._blocked,
         )
 
@@ -229,7 +225,6 @@ class Scorer:
 class _QuestionScorer:
     def __init__(self, question: Question, probabilities: bool) -> None:
         self.question = question
-        self.engines: set[Any] = set()
         self._codes = {label: code for code, label in enumerate(question.labels)} | {"": REFUSED}
         kinds = {"label": np.int32, "first": np.int32, "p": float, "confidence": float, "margin": float}
         kinds |= dict.fromkeys(("acted", "unsure", "escalated"), bool)
@@ -256,7 +251,6 @@ class _QuestionScorer:
         arrays["acted"].add(routes == ACT)
         arrays["unsure"].add(routes == REVIEW)
         self._key.add(key)
-        self.engines.update(origin.engine for origin in set(answered.origins))
         if self._shares:
             self._shares.add(self._distributions(answers, answered))
 

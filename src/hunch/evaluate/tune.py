@@ -12,14 +12,10 @@ from msgspec.structs import replace
 from hunch.errors import UsageError, did_you_mean
 from hunch.evaluate.fair_sample import FairSample, fair_sample
 from hunch.evaluate.gold import Gold, gold_of
-from hunch.evaluate.labelled import wanted_for_labelled
-from hunch.evaluate.scored import Scorer
-from hunch.labels.reviews import Reviews
+from hunch.evaluate.labelled import score_labelled
 from hunch.labels.reviews_file import read_reviews
-from hunch.runner.backlog import Backlog
 from hunch.runner.job import Job
-from hunch.runner.judged import Judged, decided
-from hunch.runner.questions import Wanted
+from hunch.runner.judged import Answered, Judged, decided
 from hunch.runner.session import Session
 from hunch.runner.setup import Setup
 from hunch.spec.document import from_yaml
@@ -96,48 +92,28 @@ def tune(
 
 
 def _golds(job: Job, session: Session, chosen: Sequence[tuple[Judgment, Question]]) -> list[Gold]:
-    """Ask about the rows that have labels, and about every row of a judgment that others read."""
-    judgments = {judgment.name: judgment for judgment, _ in chosen}
-    reviews = {name: read_reviews(judgment.reviews) for name, judgment in judgments.items()}
-    upstream = {
-        each.name for judgment in judgments.values() for each in job.project.lineage(*judgment.upstream)
-    }
-
-    def attempt(backlog: Backlog) -> dict[str, Scorer]:
-        scorers = {name: Scorer(job, judgment) for name, judgment in judgments.items()}
-        for batch in job.batches(session):
-            for name, judged in batch.items():
-                if name in upstream:
-                    backlog.add(judged.wanted)
-                elif name in scorers:
-                    backlog.add(_needed(judged, reviews[name], job.keys[name]))
-                if name in scorers and not backlog:
-                    scorers[name].add(_before_escalation(judged))
-        return scorers
-
-    gold = {name: gold_of(scorer.finish(), reviews[name]) for name, scorer in session.settle(attempt).items()}
+    reviews = {judgment.name: read_reviews(judgment.reviews) for judgment, _ in chosen}
+    scored = score_labelled(job, session, reviews, _before_escalation, escalating=False)
+    gold = {name: gold_of(each, reviews[name]) for name, each in scored.items()}
     return [gold[judgment.name][question.name] for judgment, question in chosen]
 
 
-def _needed(judged: Judged, reviews: Reviews, key: str) -> list[Wanted]:
-    """What the rows that may have a label lack from the judgment's own engine."""
-    wanted = wanted_for_labelled(judged, reviews, key)
-    return [each for each in wanted if each.questions[0].model == judged.judgment.model]
-
-
-def _before_escalation(judged: Judged) -> Judged:
+def _before_escalation(batch: dict[str, Judged]) -> dict[str, Judged]:
     """Which rows are escalated depends on `act` itself, so tuning looks at the first answers."""
-    questions = {
-        question.name: decided(question, answered.first, answered.origins, judged.path)
-        for question, answered in zip(judged.judgment.questions, judged.questions.values())
-    }
-    return replace(judged, questions=questions)
+
+    def first_answers(judged: Judged) -> dict[str, Answered]:
+        return {
+            question.name: decided(question, answered.first, answered.origins, judged.path)
+            for question, answered in zip(judged.judgment.questions, judged.questions.values())
+        }
+
+    return {name: replace(judged, questions=first_answers(judged)) for name, judged in batch.items()}
 
 
 def _tuned(project: Project, judgment: str, options: Sequence[Gold], max_error: float) -> TunedQuestion:
     question, sample = options[0].key.answers.question, fair_sample(options)
     name = question.written_name
-    written = [q for each in _asking(project, judgment) for q in each.questions if q.written_name == name]
+    written = [q for each in project.asking(judgment) for q in each.questions if q.written_name == name]
     result = TunedQuestion(
         judgment=judgment,
         question=name,
@@ -166,18 +142,10 @@ def _current(question: Question, sample: FairSample) -> Current | None:
     return Current(written_act(act), float(acted.sum() / sample.weights.sum()), error)
 
 
-def _asking(project: Project, name: str) -> list[Judgment]:
-    """The judgments in whose specs a judgment's questions are written: itself, or a union's branches."""
-    judgment = project.judgments[name]
-    if not judgment.is_union:
-        return [judgment]
-    return [each for branch in judgment.upstream for each in _asking(project, branch)]
-
-
 def _check_writable(setup: Setup, judgment: Judgment, question: str) -> None:
     if setup.suffix:
         raise UsageError("--write needs the spec's own engine: a threshold holds only where it was tuned")
-    edited = _asking(setup.project, judgment.name)
+    edited = setup.project.asking(judgment.name)
     for each in edited:
         if each.file is None:
             raise UsageError("a spec that was built in Python has no file to write `act` to")
@@ -199,7 +167,7 @@ def _check_writable(setup: Setup, judgment: Judgment, question: str) -> None:
 def _write(project: Project, results: Sequence[TunedQuestion]) -> None:
     files: dict[Path, dict[tuple[str, ...], Any]] = {}
     for result in results:
-        for judgment in _asking(project, result.judgment):
+        for judgment in project.asking(result.judgment):
             assert judgment.file
             files.setdefault(judgment.file, {})["questions", result.question, "act"] = result.act
         result.written = True

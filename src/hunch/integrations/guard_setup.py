@@ -1,12 +1,11 @@
 """Adding the command guard to a project's settings for Claude Code and Codex."""
 
 import json
-import os
-import shutil
 from collections.abc import Collection
 from pathlib import Path
 
 from hunch import recipes
+from hunch.disk import write_text
 from hunch.errors import UsageError
 
 _COPIED = ("command_guard.yml", "commands.csv", "NOTICE.md")
@@ -39,7 +38,7 @@ def install(folder: Path, agents: Collection[str]) -> list[Path]:
             ignored + (b"\n" if ignored and not ignored.endswith(b"\n") else b"") + b".hunch/\n"
         )
     for file, content in contents.items():
-        _replace(file.resolve(), content)
+        write_text(file, content)
     return list(contents)
 
 
@@ -60,17 +59,3 @@ def _with_hook(file: Path, command: str) -> bytes | None:
             f"{file}: hooks.PreToolUse is not a list inside two objects; nothing was written"
         ) from None
     return (json.dumps(settings, indent=2, ensure_ascii=False) + "\n").encode(errors="backslashreplace")
-
-
-def _replace(file: Path, content: bytes) -> None:
-    """Whole or not at all, and as private as it was."""
-    file.parent.mkdir(parents=True, exist_ok=True)
-    draft = file.with_name(f".{file.name}.{os.getpid()}")
-    try:
-        draft.touch()
-        if file.exists():
-            shutil.copymode(file, draft)
-        draft.write_bytes(content)
-        draft.replace(file)
-    finally:
-        draft.unlink(missing_ok=True)

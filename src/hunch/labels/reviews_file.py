@@ -4,12 +4,12 @@ import csv
 import io
 import os
 import re
-import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
+from hunch.disk import replacing
 from hunch.errors import SourceError
 from hunch.labels.reviews import UNDO, Reviews, Verdict
 from hunch.rows.delimited import DelimitedSource
@@ -82,7 +82,8 @@ def append_verdicts(path: Path, verdicts: Sequence[Verdict]) -> None:
             return
         kept = [cells for _, cells in _lines(path)]
         header = list(dict.fromkeys([*needed, *(kept[0] if kept else ())]))
-        _rewrite(path, _encoded(header, [dict(zip(header, header)), *kept, *added]))
+        with replacing(path) as draft:
+            draft.write_bytes(_encoded(header, [dict(zip(header, header)), *kept, *added]))
 
 
 class _EditedFile(DelimitedSource):
@@ -187,16 +188,3 @@ def _append(path: Path, lines: bytes) -> None:
             # Half a line, as on a full disk, could read as another verdict.
             file.truncate(end)
             raise
-
-
-def _rewrite(path: Path, lines: bytes) -> None:
-    target = path.resolve()
-    draft = target.with_name(f".{target.name}.draft")
-    try:
-        draft.write_bytes(b"")
-        if target.exists():
-            shutil.copymode(target, draft)
-        _append(draft, lines)
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)

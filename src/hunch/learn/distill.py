@@ -18,10 +18,9 @@ from hunch.engines.distilled_folder import (
 from hunch.engines.local.catalog import encoder_parts
 from hunch.errors import UsageError
 from hunch.evaluate.gold import Gold, gold_of
-from hunch.evaluate.scored import Scored, Scorer
+from hunch.evaluate.scored import Scored, score
 from hunch.runner.embeddings import embeddings
 from hunch.runner.job import Job
-from hunch.spec.model import Judgment
 from hunch.spec.state import state_digests
 from hunch.stats.classifier import WIDTH, Codes, Fit, Target, fit_heads
 from hunch.stats.rates import Bools, Estimate, rate
@@ -71,7 +70,7 @@ def distill(
     if judgment.is_union or not judgment.state:
         raise UsageError(f"{name} is a union, which asks nothing; distill its branches with --node")
     encoder_parts(encoder)
-    scored = _stored(job, judgment)
+    scored = score(job, None, [judgment.name])[judgment.name]
     golds = gold_of(scored, learnt=np.zeros(scored.size, dtype=bool))
     labels = {question: _labels(gold) for question, gold in golds.items()}
     held = _held_out(scored, golds, labels, hold_out)
@@ -128,14 +127,6 @@ def distill(
         questions=figures,
         skipped=skipped,
     )
-
-
-def _stored(job: Job, judgment: Judgment) -> Scored:
-    scorer = Scorer(job, judgment)
-    for batch in job.batches():
-        if judgment.name in batch:
-            scorer.add(batch[judgment.name])
-    return scorer.finish()
 
 
 def _labels(gold: Gold) -> Codes:

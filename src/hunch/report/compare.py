@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from hunch.evaluate.compare import CompareReport, QuestionComparison, Standing
-from hunch.report.test_figures import percent, with_interval
+from hunch.report.figures import percent, with_interval
 from hunch.report.text import aligned, counted, money
 
 HEADER = (

@@ -1,7 +1,7 @@
 """What `diff` prints."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from hunch.evaluate.diff.results import (
     Change,
@@ -12,7 +12,7 @@ from hunch.evaluate.diff.results import (
     QuestionDiff,
     Side,
 )
-from hunch.report.run import spend_text
+from hunch.report.figures import percent, spend_text, unreadable_text
 from hunch.report.text import aligned, counted, excerpt, printable, short_path
 
 MARKS = {"fixed": "✓", "broken": "✗"}
@@ -120,15 +120,10 @@ def findings(question: QuestionDiff, gold_values: bool = True) -> Iterator[str]:
         yield "no gold: `hunch review --against` asks you about the flips"
 
 
-def unreadable_text(counts: Mapping[str, int]) -> str:
-    values = [f"{excerpt(value, 24)!r} ({rows:,})" for value, rows in counts.items()]
-    return f"gold left out, as it is no answer: {', '.join(values[:5])}{', …' if values[5:] else ''}"
-
-
 def _gold_lines(gold: GoldComparison) -> Iterator[str]:
     yield (
-        f"gold accuracy on the {gold.rows} shared rows with gold {gold.old_accuracy:.1%} → "
-        f"{gold.new_accuracy:.1%}  (✓ {gold.fixed} fixed, ✗ {gold.broken} broken, "
+        f"gold accuracy on the {gold.rows} shared rows with gold {percent(gold.old_accuracy)} → "
+        f"{percent(gold.new_accuracy)}  (✓ {gold.fixed} fixed, ✗ {gold.broken} broken, "
         f"{gold.both_wrong} wrong both times, {gold.without_gold} without gold)"
     )
     change = gold.difference

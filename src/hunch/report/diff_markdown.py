@@ -1,12 +1,11 @@
 """A diff as Markdown, for a pull request. More people read that than may read the rows, so it has no row text."""
 
-import re
 from collections.abc import Iterator
 
 from hunch.evaluate.diff.results import DiffReport, QuestionDiff
 from hunch.report.diff import MARKS, change_text, exposure_text, findings, headline, title
-from hunch.report.run import spend_text
-from hunch.report.text import excerpt
+from hunch.report.figures import percent, spend_text
+from hunch.report.text import escaped, excerpt
 
 
 def diff_markdown(report: DiffReport) -> Iterator[str]:
@@ -31,7 +30,7 @@ def diff_markdown(report: DiffReport) -> Iterator[str]:
 def _gold_cells(question: QuestionDiff) -> list[str]:
     if (gold := question.gold) is None:
         return [""] * 4
-    accuracy = f"{gold.old_accuracy:.1%} → {gold.new_accuracy:.1%}"
+    accuracy = f"{percent(gold.old_accuracy)} → {percent(gold.new_accuracy)}"
     verdict = gold.verdict + ("" if gold.p is None else f" (p={gold.p:.3f})")
     return [accuracy, str(gold.fixed), str(gold.broken), verdict]
 
@@ -48,7 +47,3 @@ def _details(name: str, question: QuestionDiff) -> Iterator[str]:
 
 def _table_row(*cells: str) -> str:
     return f"| {' | '.join(map(escaped, cells))} |"
-
-
-def escaped(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>|&~$#@!]", r"\\\g<0>", " ".join(text.split()))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from hunch.learn.distill import MAX_ERROR, RARE_CLASS, DistillReport, Learnt
+from hunch.report.figures import with_interval
 from hunch.report.text import counted, excerpt, short_path
 
 _MOST_RARE = 5
@@ -30,7 +31,7 @@ def _question_lines(name: str, learnt: Learnt) -> Iterator[str]:
         "held-out accuracy" if learnt.gold_rows == learnt.rows else "held-out agreement with these labels"
     )
     yield (
-        f"    {measure} {accuracy.value:.1%} ({accuracy.low:.1%}–{accuracy.high:.1%}), "
+        f"    {measure} {with_interval(accuracy.value, (accuracy.low, accuracy.high))}, "
         f"calibration error {learnt.calibration_error:.3f}"
     )
     if learnt.act is None:

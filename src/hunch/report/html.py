@@ -10,6 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from hunch.report import charts
+from hunch.report.figures import percent, span, with_interval
 from hunch.report.text import counted, money
 
 _FOLDER = Path(__file__).with_name("templates")
@@ -50,8 +51,10 @@ def _environment() -> Environment:
         "policy": content_policy(),
         "charts": charts,
         "figures": test_figures,
+        "span": span,
+        "with_interval": with_interval,
     }
-    environment.filters |= {"percent": test_figures.percent, "money": money, "counted": counted}
+    environment.filters |= {"percent": percent, "money": money, "counted": counted}
     return environment
 
 

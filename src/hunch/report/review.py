@@ -9,6 +9,7 @@ from hunch.evaluate.cards import BOTH_OK, Card, Item, Option
 from hunch.evaluate.queue import Listing
 from hunch.evaluate.sheet import Imported
 from hunch.labels.reviews import AUDIT, DISPUTED, SHADOW, UNCERTAIN, Verdict
+from hunch.report.figures import percent, span
 from hunch.report.text import aligned, counted, excerpt, printable, short_path
 from hunch.stats.rates import Estimate
 
@@ -37,9 +38,7 @@ def item_line(item: Item) -> str:
 
 
 def estimate_text(question: str, estimate: Estimate) -> str:
-    return (
-        f"{question} is right {estimate.value:.1%} of the time (95%: {estimate.low:.1%}–{estimate.high:.1%})"
-    )
+    return f"{question} is right {percent(estimate.value)} of the time (95%: {span((estimate.low, estimate.high))})"
 
 
 def verdict_text(verdict: Verdict) -> str:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from hunch.report.figures import spend_text
 from hunch.report.text import counted, excerpt, money, printable, short_path
 from hunch.runner.agreement import Agreed
 from hunch.runner.run import JudgmentRun, QuestionRun, RunReport
-from hunch.store.answers import Spend
 
 _MOST_LABELS = 5
 
@@ -21,13 +21,6 @@ def run_lines(report: RunReport, *, verbose: bool = False) -> Iterator[str]:
     tables = [run.table or "" for run in report.judgments]
     written = f'table "{tables[0]}"' if len(tables) == 1 else f"{len(tables)} tables"
     yield printable(f"materialized {written} in {short_path(report.store)} (run {report.run_id})")
-
-
-def spend_text(cached: int, asked: Spend) -> str:
-    return (
-        f"{cached} cached, {asked.answers} asked in {asked.requests} request{'s' * (asked.requests != 1)}, "
-        f"{asked.tokens:,.0f} input tokens, {money(asked.cost)}"
-    )
 
 
 def _judgment_lines(run: JudgmentRun, verbose: bool) -> Iterator[str]:

@@ -1,9 +1,10 @@
 """`test --html` and `diff --html`: one file each, with the rows behind the figures."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from hunch.evaluate.diff.results import DiffReport
+from hunch.evaluate.diff.tally import ChangeRow
+from hunch.evaluate.test.files import MistakeRow
 from hunch.evaluate.test.run import TestReport
 from hunch.report import diff as diff_words
 from hunch.report.html import render
@@ -13,21 +14,18 @@ MOST_ROWS = 5_000
 _MOST_CHARACTERS = 2_000
 
 
-def test_page(report: TestReport, mistakes: Sequence[Sequence[Any]]) -> str:
-    """`mistakes` are rows of the mistakes file."""
+def test_page(report: TestReport, mistakes: Sequence[MistakeRow]) -> str:
     several = len(report.judgments) > 1
     rows = [
         (
-            f"{judgment}.{question}" if several else question,
-            row,
-            got or "(refused)",
-            f"{p:.2f}",
-            gold,
-            _cut(text),
+            _subject(each, several),
+            each.id,
+            each.got or "(refused)",
+            f"{each.p:.2f}",
+            each.gold,
+            _cut(each.text),
         )
-        for judgment, question, row, got, p, _, gold, _, text in sorted(mistakes, key=lambda each: -each[4])[
-            :MOST_ROWS
-        ]
+        for each in sorted(mistakes, key=lambda each: -each.p)[:MOST_ROWS]
     ]
     measured = [each for result in report.judgments.values() for each in result.questions.values()]
     return render(
@@ -35,23 +33,26 @@ def test_page(report: TestReport, mistakes: Sequence[Sequence[Any]]) -> str:
     )
 
 
-def diff_page(report: DiffReport, changes: Sequence[Sequence[Any]], total: int) -> str:
-    """`changes` are rows of the flips file."""
+def diff_page(report: DiffReport, changes: Sequence[ChangeRow], total: int) -> str:
     several = len(report.judgments) > 1
     rows = [
         (
-            f"{judgment}.{question}" if several else question,
-            row,
-            f"{kind} (noise)" if noise == "yes" else kind,
-            (outcome or "").replace("_", " "),
-            _side(*sides[:3]),
-            _side(*sides[3:]),
-            gold,
-            _cut(text),
+            _subject(each, several),
+            each.id,
+            f"{each.change} (noise)" if each.noise == "yes" else each.change,
+            (each.outcome or "").replace("_", " "),
+            _side(each.old, each.old_p, each.old_route),
+            _side(each.new, each.new_p, each.new_route),
+            each.gold,
+            _cut(each.text),
         )
-        for judgment, question, row, kind, *sides, noise, gold, outcome, text in changes
+        for each in changes
     ]
     return render("diff", report=report, rows=rows, total=total, words=diff_words)
+
+
+def _subject(row: MistakeRow | ChangeRow, several: bool) -> str:
+    return f"{row.judgment}.{row.question}" if several else row.question
 
 
 def _side(label: str | None, p: float | None, route: str | None) -> str:

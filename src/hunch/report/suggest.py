@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from hunch.evaluate.suggest.run import SuggestReport, Trial
+from hunch.report.figures import percent
 from hunch.report.text import counted, excerpt, money, short_path
 
 
@@ -10,7 +11,7 @@ def suggest_lines(report: SuggestReport) -> Iterator[str]:
     yield (
         f"{report.question}: learning from {counted(report.teaching_rows, 'row')} "
         f"({counted(report.mistakes, 'mistake')}), judging on {report.judging_rows}; "
-        f"now {report.accuracy:.1%} right on those"
+        f"now {percent(report.accuracy)} right on those"
     )
     several = any(rewrite.round > 1 or rewrite.choosing for rewrite in report.rewrites)
     for number, rewrite in enumerate(report.rewrites):
@@ -31,6 +32,6 @@ def suggest_lines(report: SuggestReport) -> Iterator[str]:
 def _trial(trial: Trial) -> str:
     gain = trial.gain
     return (
-        f"{trial.accuracy:.1%} of {trial.rows} right, {100 * gain.value:+.1f} points "
+        f"{percent(trial.accuracy)} of {trial.rows} right, {100 * gain.value:+.1f} points "
         f"({100 * gain.low:+.1f} to {100 * gain.high:+.1f}), {trial.fixed} fixed, {trial.broken} broken"
     )

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 
 from hunch.evaluate.test import results as out
 from hunch.evaluate.test.run import TestReport
-from hunch.report.test_figures import check_text, example_text, figure, percent, status, with_interval
+from hunch.report.figures import percent, with_interval
+from hunch.report.test_figures import check_text, example_text, figure, status
 from hunch.report.test_tables import group_table, question_tables, slice_tables
 from hunch.report.text import counted, excerpt, money, short_path
 

@@ -5,10 +5,10 @@ from xml.etree import ElementTree
 
 from hunch.evaluate.test.results import Check, ExampleResult, Interval, JudgmentResult
 from hunch.evaluate.test.run import TestReport
-from hunch.report.diff_markdown import escaped
+from hunch.report.figures import percent, span
 from hunch.report.test import outcome
-from hunch.report.test_figures import check_text, example_text, percent, span, status
-from hunch.report.text import printable
+from hunch.report.test_figures import check_text, example_text, status
+from hunch.report.text import escaped, printable
 
 
 def summary_markdown(report: TestReport) -> Iterator[str]:

@@ -1,25 +1,10 @@
 """Figures and checks in words, the same in the terminal, on GitHub and in JUnit XML."""
 
 from hunch.evaluate.test.checks import HIGHER, is_ceiling
-from hunch.evaluate.test.results import Check, ExampleResult, Figure, Interval
+from hunch.evaluate.test.results import Check, ExampleResult, Figure
+from hunch.report.figures import with_interval
 
 _PLAIN_NUMBERS = ("max_calibration_error", "min_auroc")
-
-
-def percent(share: float | None) -> str:
-    if share is None:
-        return "–"
-    # Rounding must not turn a few mistakes into none.
-    return f"{share:.3%}" if 0 < min(abs(share), 1 - abs(share)) < 0.0005 else f"{share:.1%}"
-
-
-def span(ci: Interval) -> str:
-    low, high = ci
-    return f"{low:.1%} to {high:.1%}" if low < 0 else f"{low * 100:.1f}–{high:.1%}"
-
-
-def with_interval(value: float | None, ci: Interval | None, name: str = "") -> str:
-    return percent(value) + (f" ({name}{span(ci)})" if ci and value is not None else "")
 
 
 def figure(found: Figure | None) -> str:

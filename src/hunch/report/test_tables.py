@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from hunch.evaluate.test import results as out
-from hunch.report.test_figures import figure, with_interval
+from hunch.report.figures import percent, with_interval
+from hunch.report.test_figures import figure
 from hunch.report.text import aligned, excerpt
 
 _MOST_ROWS = 12
@@ -84,7 +85,12 @@ def _details(question: out.QuestionResult) -> Iterator[str]:
 
 def _reliability(question: out.QuestionResult) -> Iterator[str]:
     rows = [
-        (f"{each.start:.1f}–{each.end:.1f}", f"{each.rows:,}", f"{each.stated:.1%}", figure(each.observed))
+        (
+            f"{each.start:.1f}–{each.end:.1f}",
+            f"{each.rows:,}",
+            f"{percent(each.stated)}",
+            figure(each.observed),
+        )
         for each in question.reliability
     ]
     return _table(("P(yes)" if question.type == "noul" else "confidence", "rows", "stated", "observed"), rows)

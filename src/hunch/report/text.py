@@ -57,3 +57,8 @@ def as_json(report: Any) -> str:
 
 def _plain(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def escaped(text: str) -> str:
+    """For Markdown, on one line."""
+    return re.sub(r"[\\`*_\[\]<>|&~$#@!]", r"\\\g<0>", " ".join(text.split()))

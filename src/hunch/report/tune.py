@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from hunch.evaluate.tune import Act, TunedQuestion, TuneReport
-from hunch.report.diff import unreadable_text
+from hunch.report.figures import percent, unreadable_text
 from hunch.report.text import counted, printable
 
 
@@ -19,8 +19,8 @@ def _finding(question: TunedQuestion, limit: str) -> str:
     labels = counted(question.labels, "label")
     if question.act is not None:
         return (
-            f"act {_act(question.act)} automates {question.automated:.1%}, with {question.error:.1%} wrong "
-            f"(at most {question.error_bound:.1%}) on {labels}"
+            f"act {_act(question.act)} automates {percent(question.automated)}, with {percent(question.error)} wrong "
+            f"(at most {percent(question.error_bound)}) on {labels}"
         )
     if question.more_labels is None:
         return f"no threshold qualifies: on {labels}, even the most confident answers are wrong too often for {limit}"
@@ -32,9 +32,9 @@ def _finding(question: TunedQuestion, limit: str) -> str:
 
 def _details(question: TunedQuestion) -> Iterator[str]:
     if current := question.current:
-        wrong = "" if current.error is None else f", with {current.error:.1%} wrong"
+        wrong = "" if current.error is None else f", with {percent(current.error)} wrong"
         when = "was" if question.written else "now"
-        yield f"{when}: act {_act(current.act)} automates {current.automated:.1%}{wrong}"
+        yield f"{when}: act {_act(current.act)} automates {percent(current.automated)}{wrong}"
     if question.key_in_doubt:
         yield "a spot check found the gold column wrong, so where it agrees only the spot checks count"
     if question.left_out:

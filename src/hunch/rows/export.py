@@ -3,16 +3,13 @@
 import csv
 import json
 import math
-import os
-import shutil
-import tempfile
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, TextIO
 
+from hunch.disk import replacing, writing
 from hunch.errors import SourceError, UsageError
-from hunch.rows.guard import guard
+from hunch.rows.guard import guarded
 
 Cell = str | float | None
 Batches = Iterable[Sequence[Sequence[Cell]]]
@@ -34,22 +31,11 @@ def write_rows(path: Path, columns: Sequence[str], batches: Batches, numbers: Co
     writer = _WRITERS.get(path.suffix.lower())
     if writer is None:
         raise UsageError(f"cannot tell the format of {path}: its name must end in {', '.join(_WRITERS)}")
-    # A link is followed rather than replaced.
-    target = Path(os.path.realpath(path))
     try:
-        with tempfile.TemporaryDirectory(prefix=".hunch-export-", dir=target.parent) as folder:
-            draft = Path(folder, "draft")
-            count = writer(draft, columns, batches, numbers)
-            with draft.open("rb+") as file:
-                os.fsync(file.fileno())
-            with suppress(FileNotFoundError):
-                shutil.copymode(target, draft)
-            draft.replace(target)
-    except OSError as error:
-        raise SourceError(f"{path} cannot be written: {error.strerror or error}") from error
+        with writing(path), replacing(path) as draft:
+            return writer(draft, columns, batches, numbers)
     except _DoesNotFitError as error:
         raise SourceError(f"{path}: {error}; export to .csv, .jsonl or .parquet instead") from None
-    return count
 
 
 def write_text_rows(stream: TextIO, format: str, columns: Sequence[str], batches: Batches) -> int:
@@ -63,11 +49,9 @@ def write_text_rows(stream: TextIO, format: str, columns: Sequence[str], batches
     elif format in ("csv", "tsv"):
         # With CRLF as the line end, a cell holding either character is quoted.
         writer = csv.writer(stream, delimiter="," if format == "csv" else "\t", lineterminator="\r\n")
-        writer.writerow(map(guard, columns))
+        writer.writerow(guarded(columns))
         for batch in batches:
-            writer.writerows(
-                [guard(cell) if isinstance(cell, str) else cell for cell in row] for row in batch
-            )
+            writer.writerows(map(guarded, batch))
             count += len(batch)
     else:
         raise UsageError(f"{format} cannot be written as text; use csv, tsv or jsonl")

@@ -6,6 +6,7 @@ is in the cell it survives sorting, copying and saving again.
 """
 
 import re
+from collections.abc import Iterable
 
 MARK = "'\u2060"
 
@@ -16,6 +17,11 @@ _NEEDS_MARK = re.compile(rf"[=+@\t\r]|-(?![0-9]+(\.[0-9]+)?\Z)|{MARK}")
 def guard(text: str) -> str:
     """The text as it is written into a CSV or TSV file."""
     return MARK + text if _NEEDS_MARK.match(text) else text
+
+
+def guarded(row: Iterable[object]) -> list[object]:
+    """A row with its texts guarded. A look at the first character clears most of them."""
+    return [guard(cell) if isinstance(cell, str) and cell[:1] in "=+-@\t\r'" else cell for cell in row]
 
 
 def unguard(cell: str) -> str:

@@ -16,15 +16,13 @@ from hunch.runner.checks import open_sources
 from hunch.runner.pipeline import Pipeline
 from hunch.runner.reading import Reader
 from hunch.runner.setup import Setup
-from hunch.runner.traffic import redacted_row
+from hunch.runner.traffic import redacted_row, traffic_id
 from hunch.spec.columns import key_column
 from hunch.spec.lint import names_used
 from hunch.spec.model import DERIVED_KEY, Judgment
-from hunch.spec.state import state_hash
+from hunch.store import care
 from hunch.store.answers import address_of
-from hunch.store.care import count_among
 from hunch.store.tables import Table
-from hunch.store.vectors import Vectors
 from hunch.values import cell_text
 
 
@@ -91,11 +89,10 @@ class Forgetting:
 
     def report(self) -> Forgotten:
         store = self._store
-        answers = count_among(store, "_hunch_answers", "state", self._digests)
         reviews = [each.reviews for each in self._project.judgments.values()]
         return Forgotten(
             store=store.name,
-            answers=answers + len(store.answers.hunch_ai_answers(list(self._hunch_ai_keys))),
+            answers=care.count_answers(store, self._digests, self._hunch_ai_keys),
             tables={name: len(ids) for name, (_, _, ids) in sorted(self._rows.items())},
             traffic=len(self._traffic),
             left=[*self._left, *(str(file) for file in reviews if file and file.exists())],
@@ -105,13 +102,7 @@ class Forgetting:
     def erase(self) -> None:
         # Answers go first: if this is interrupted, the rows that lead to them are still there to be found.
         database = self._store.database
-        Vectors(self._store.folder).forget(list(self._digests))
-        database.delete("_hunch_answers", "state", self._digests)
-        database.delete("_hunch_reported", "state_hash", map(state_hash, self._digests))
-        if self._store.answers.holds_hunch_ai_answers:
-            database.delete("answers", "key", self._hunch_ai_keys)
-        if database.has_table("_hunch_row_answers"):
-            database.delete("_hunch_row_answers", "key", self._hunch_ai_keys)
+        care.forget_answers(self._store, self._digests, self._hunch_ai_keys)
         self._store.traffic.delete(self._traffic)
         for table, key, ids in self._rows.values():
             database.delete(table.name, key, ids)
@@ -167,7 +158,7 @@ class Forgetting:
         for hashes, rows in self._logged(root):
             selected = set(self._selected(rows.columns, key))
             given = rows.columns.get(key) or [""] * rows.size
-            made = list(map(_traffic_id, given, hashes))
+            made = list(map(traffic_id, given, hashes))
             selected.update(row for row, name in enumerate(made) if name in self._ids)
             self._traffic.update(hashes[row] for row in selected)
             self._found_ids.update(name for row in selected for name in (given[row], made[row]) if name)
@@ -226,7 +217,7 @@ class Forgetting:
             for (rhash, name), digest in zip(judged.rows.carried["logged"], judged.digests):
                 if digest in self._digests:
                     self._traffic.add(rhash)
-                    self._found_ids.add(_traffic_id(name, rhash))
+                    self._found_ids.add(traffic_id(name, rhash))
 
     def _search_copies(self, own_tables: Sequence[tuple[Table, str, str]]) -> None:
         """The same rows where they cannot be selected: redacted, or under other specs."""
@@ -239,8 +230,3 @@ class Forgetting:
             beside = [self._rows.get(other.name) for other, _, each in own_tables if each == variant]
             ids = {name for found in beside if found and found[1] == key for name in found[2]}
             self._search_table(table, key, own=False, certain=ids)
-
-
-def _traffic_id(given: str, rhash: str) -> str:
-    """The id that `--traffic` gives to a row that has none, or one that repeats."""
-    return f"{given}-t{rhash}" if given else f"t{rhash}"

@@ -7,7 +7,8 @@ from typing import Any, TypedDict
 from hunch import settings
 from hunch.errors import EngineError
 from hunch.rows.records import MemorySource
-from hunch.runner.batch import Batch
+from hunch.runner.backlog import Backlog
+from hunch.runner.batch import LINE, Batch
 from hunch.runner.budget import Budget
 from hunch.runner.checks import findings_for, refuse_errors
 from hunch.runner.given import Inputs, Row
@@ -54,16 +55,29 @@ class View:
             wanted += each.wanted
         return judged, wanted
 
-    def answers(self, judged: Mapping[str, Judged], session: Session | None) -> Answers:
+    def settled(self, batch: Batch, session: Session) -> dict[str, Judged]:
+        """The batch, after asking for all that it lacks."""
+
+        def attempt(backlog: Backlog) -> dict[str, Judged]:
+            judged, wanted = self.look_up(batch, session.refused)
+            backlog.add(wanted)
+            return judged
+
+        return session.settle(attempt)
+
+    def answers(
+        self, judged: Mapping[str, Judged], session: Session | None, rows: Mapping[str, int] | None = None
+    ) -> Answers:
+        """`rows` gives one row's position under each judgment that kept it, unless it is the batch's only row."""
         asked = session.asked if session else None
         if session and session.refused:
             # An answer without a label would pass for "no" in the caller's `if`.
             for name, each in judged.items():
-                for reason in (each.errors or {}).values():
+                if reason := (each.errors or {}).get(0 if rows is None else rows.get(name, -1)):
                     raise EngineError(f"{name}: the row was refused: {reason}")
         if self.only:
-            return _answers(judged[self.only], asked)
-        return {name: _answers(judged[name], asked) for name in self.pipeline.steps}
+            return _answers(judged[self.only], asked, rows)
+        return {name: _answers(judged[name], asked, rows) for name in self.pipeline.steps}
 
 
 class Live:
@@ -118,11 +132,15 @@ class Live:
         """`judge` for several rows that are asked together. A row that the engine refused gives its error."""
         view, session = self.view(node), self._recording(budget)
         batch = view.inputs.batch(rows, 1)
-        session.settle(lambda backlog: backlog.add(view.look_up(batch, session.refused)[1]))
+        judged = view.settled(batch, session)
+        positions: list[dict[str, int]] = [{} for _ in rows]
+        for name, each in judged.items():
+            for row, line in enumerate(each.rows.carried[LINE]):
+                positions[line - 1][name] = row
         outcomes: list[Answers | EngineError] = []
-        for row in range(batch.size):
+        for own in positions:
             try:
-                outcomes.append(view.answers(view.look_up(batch.take([row]), session.refused)[0], session))
+                outcomes.append(view.answers(judged, session, own))
             except EngineError as error:
                 outcomes.append(error)
         return outcomes
@@ -133,19 +151,22 @@ class Live:
         return session
 
 
-def _answers(judged: Judged, asked: set[Address] | None) -> dict[str, LiveAnswer] | None:
-    if not judged.rows.size:
+def _answers(
+    judged: Judged, asked: set[Address] | None, rows: Mapping[str, int] | None
+) -> dict[str, LiveAnswer] | None:
+    row = judged.rows.size - 1 if rows is None else rows.get(judged.judgment.name, -1)
+    if row < 0:
         return None
     found: dict[str, LiveAnswer] = {}
     for name, answered in judged.questions.items():
-        answer, confidence = answered.answers[0], answered.confidence[0]
+        answer, confidence = answered.answers[row], answered.confidence[row]
         assert answer and confidence is not None
         found[name] = {
             "label": answer.label,
             "p": confidence,
             "margin": answer.margin,
-            "route": answered.routes[0] or "",
-            "cached": not asked or (answered.origins[0].id, judged.digests[0][:8]) not in asked,
+            "route": answered.routes[row] or "",
+            "cached": not asked or (answered.origins[row].id, judged.digests[row][:8]) not in asked,
         }
     return found
 

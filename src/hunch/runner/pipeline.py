@@ -64,6 +64,12 @@ class Pipeline:
                 carried[evidence_key(name)] = list(zip(answered.origins, answered.answers))
         return Batch(rows.size, {**rows.columns, **judged.answer_columns()}, carried)
 
+    def learnt_from(self, name: str) -> frozenset[str]:
+        """The hashes of the states that any engine of a judgment, or of one upstream, was trained on."""
+        steps = [self.steps[each.name] for each in self.project.lineage(name) if not each.is_union]
+        engines = {bound.engine for step in steps for bound in (*step.questions, *step.escalations)}
+        return frozenset().union(*(engine.learnt_from() for engine in engines))
+
     def visible_columns(self, judged: Judged) -> dict[str, Sequence[Any]]:
         """A judgment's rows as they may be stored or shown: inputs with every state redacted, and answers."""
         columns = {**judged.rows.columns, **judged.answer_columns()}

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from msgspec import Struct, field
 
-from hunch.engines.base import Request
+from hunch.engines.base import CHARS_PER_TOKEN, Request
 from hunch.runner.backlog import Backlog, Estimates
 from hunch.runner.batch import PRESUMED
 from hunch.runner.job import Job
@@ -15,8 +15,6 @@ from hunch.runner.step import Step
 from hunch.spec.model import Judgment, Question
 from hunch.spec.overlap import exclusive
 from hunch.store.answers import Spend, total_spend
-
-_CHARS_PER_TOKEN = 4
 
 
 class Oversized(Struct, frozen=True):
@@ -165,7 +163,7 @@ def _find_oversized(job: Job, judged: Judged, plan: JudgmentPlan) -> None:
     if not limit or not judged.states or not judgment.state:
         return
     question = max(len(json.dumps(each.sent, default=str)) for each in judgment.questions)
-    room = 0.8 * limit * _CHARS_PER_TOKEN - question
+    room = 0.8 * limit * CHARS_PER_TOKEN - question
     if max(map(len, judged.states)) <= room:
         return
     columns = job.pipeline.visible_columns(judged)
@@ -173,7 +171,7 @@ def _find_oversized(job: Job, judged: Judged, plan: JudgmentPlan) -> None:
         plan.oversized_rows += len(state) > room
         if len(state) > room and len(plan.oversized) < 5:
             longest = max(judgment.state.columns, key=lambda name: len(str(columns[name][row])))
-            tokens = (len(state) + question) // _CHARS_PER_TOKEN
+            tokens = (len(state) + question) // CHARS_PER_TOKEN
             plan.oversized.append(Oversized(columns[job.keys[judgment.name]][row], tokens, longest))
 
 

@@ -1,26 +1,22 @@
 """Which questions the specs around a store still ask, so that pruning keeps their answers."""
 
-import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from hunch.engines import engine_for
 from hunch.errors import HunchError, SpecError
 from hunch.runner.pipeline import Pipeline
-from hunch.runner.questions import bind
+from hunch.runner.questions import reorderings
+from hunch.spec.discovery import spec_files
 from hunch.spec.load import read_project
 from hunch.spec.model import Project
 from hunch.spec.overrides import with_target
 from hunch.store import Store, default_file
 
-_SPEC = re.compile(rb"""(^|[{,]\s*)(\xef\xbb\xbf)?["']?judgment["']?\s*:""", re.MULTILINE)
-
 
 def questions_asked(store: Store, folder: Path) -> set[int]:
     """By every spec in the repository or project that a folder is part of, under each of its targets."""
     asked: set[int] = set()
-    for file in _spec_files(default_file(folder).parent.parent):
+    for file in spec_files(default_file(folder).parent.parent, skip=lambda name: name == ".git"):
         try:
             project = read_project(file)
             targets = {name for judgment in project.judgments.values() for name in judgment.targets}
@@ -36,15 +32,5 @@ def questions_asked(store: Store, folder: Path) -> set[int]:
 
 def _question_ids(project: Project, store: Store) -> Iterator[int]:
     for step in Pipeline(project, store).steps.values():
-        for bound in step.questions:
-            yield bound.id
-            if second := bound.question.escalate:
-                yield bind(bound.question, engine_for(second, project.folder), bound.judgment).id
-
-
-def _spec_files(root: Path) -> Iterator[Path]:
-    for folder, folders, names in os.walk(root):
-        installed = "pyvenv.cfg" in names
-        folders[:] = [] if installed else [name for name in folders if name not in (".git", "node_modules")]
-        files = (Path(folder, name) for name in sorted(names) if name.lower().endswith((".yml", ".yaml")))
-        yield from (file for file in files if file.is_file() and _SPEC.search(file.read_bytes()))
+        probes = [each for bound in step.questions for each in reorderings(step.judgment, bound)]
+        yield from (bound.id for bound in (*step.questions, *step.escalations, *probes))

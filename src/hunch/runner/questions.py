@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct, structs
 
 from hunch.engines.base import Engine
-from hunch.spec.model import Question
+from hunch.spec.model import Judgment, Question
 from hunch.store.answers import StoredQuestion, key_prefix
 
 
@@ -54,3 +54,26 @@ def bind(question: Question, engine: Engine, judgment: str) -> BoundQuestion:
     return BoundQuestion(
         question_id(engine.identity, engine.fingerprint(question)), question, engine, engine.model, judgment
     )
+
+
+def reorderings(judgment: Judgment, own: BoundQuestion) -> list[BoundQuestion]:
+    """A choice as `order_stability` asks it: with its options reversed, then shuffled by seeds from 2 up."""
+    import random
+
+    question = next(each for each in judgment.questions if each.name == own.question.name)
+    checks, orders = judgment.tests.get(question.name), []
+    if checks and checks.order_stability and question.type == "choice":
+        for number in range(1, checks.order_stability.permutations + 1):
+            labels = list(question.labels)
+            if number == 1:
+                labels.reverse()
+            else:
+                random.Random(number).shuffle(labels)
+            sent = {
+                **question.sent,
+                "criteria": {label: question.sent["criteria"][label] for label in labels},
+            }
+            orders.append(
+                structs.replace(question, name=f"{question.name}~p{number}", labels=tuple(labels), sent=sent)
+            )
+    return [bind(each, own.engine, own.judgment) for each in orders]

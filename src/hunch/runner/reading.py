@@ -128,6 +128,11 @@ def _content_keys(columns: Iterable[Sequence[str]], copies: Counter[int]) -> lis
     return keys
 
 
+def sample_rank(key: str) -> bytes:
+    """Every sample takes its rows in this order, so that the answers to one serve the others."""
+    return sha256(key.encode(errors="replace")).digest()[:8]
+
+
 def _smallest_hashes(batches: Iterable[Batch], key: str, size: int) -> Batch:
     """The rows whose keys hash lowest, in that order: the same sample every time, and a part of any larger."""
     order = ("sample", "order")
@@ -138,7 +143,7 @@ def _smallest_hashes(batches: Iterable[Batch], key: str, size: int) -> Batch:
         return rows.take(heapq.nsmallest(size, range(rows.size), key=hashes.__getitem__))
 
     for batch in batches:
-        batch.carried[order] = [sha256(cell.encode(errors="replace")).digest() for cell in batch.columns[key]]
+        batch.carried[order] = list(map(sample_rank, batch.columns[key]))
         kept.append(lowest(batch))
         if sum(each.size for each in kept) > 2 * size:
             kept = [lowest(joined(kept))]

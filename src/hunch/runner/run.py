@@ -141,7 +141,7 @@ class _Pass:
 
     def _table_columns(self, judgment: Judgment) -> list[str]:
         steps = self._job.pipeline.steps
-        asking = [steps[name] for name in _asking(self._job, judgment)]
+        asking = [steps[each.name] for each in self._job.project.asking(judgment.name)]
         refused = {question for question, _ in self._session.refused}
         errors = [ERROR] if any(bound.id in refused for step in asking for bound in step.questions) else []
         keys = [] if judgment.is_union else [RUN_ID, *(f"{q.name}_key" for q in judgment.questions)]
@@ -180,13 +180,6 @@ class _Pass:
             total.escalated += counts.escalated
         if name in self.drafts:
             self.drafts[name].append(zip(*part.columns))
-
-
-def _asking(job: Job, judgment: Judgment) -> list[str]:
-    """The judgments whose answers make up this one's: itself, or a union's branches."""
-    if not judgment.is_union:
-        return [judgment.name]
-    return [name for branch in judgment.upstream for name in _asking(job, job.project.judgments[branch])]
 
 
 def _empty_run(judgment: Judgment) -> JudgmentRun:

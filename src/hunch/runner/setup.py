@@ -111,7 +111,7 @@ def as_written(project: Project, store: Store) -> Setup:
 def place_of(store: Store, folder: Path, judgment: str, options: Options) -> Place:
     """A variant is written as the flags that select it, which is also how messages show it."""
     # A rewrite that `suggest` saved must not take the name of the spec that it came from.
-    name, flags = f"{judgment}__suggested" if folder == store.suggestions else judgment, []
+    name, flags = f"{judgment}__suggested" if store.suggestions in (folder, folder.parent) else judgment, []
     if options.model:
         name, flags = f"{name}__{name_part(options.model)}", [f"--model {options.model}"]
     elif options.target:

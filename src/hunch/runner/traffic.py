@@ -74,12 +74,17 @@ def _records(
         row = {name: value for name, value in json.loads(text).items() if name not in dropped}
         given = "" if row.get(key) is None else str(row[key])
         if not given.strip():
-            row[key] = f"t{rhash}"
+            row[key] = traffic_id(given, rhash)
         elif given not in seen:
             seen.add(given)
         elif key_is_sent:
             # Another id would be another question, so the first row stands for the rest.
             continue
         else:
-            row[key] = f"{given}-t{rhash}"
+            row[key] = traffic_id(given, rhash)
         yield row
+
+
+def traffic_id(given: str, rhash: str) -> str:
+    """For a logged row that has no id, or one that repeats."""
+    return f"{given}-t{rhash}" if given.strip() else f"t{rhash}"

@@ -1,9 +1,6 @@
 """The pages: the index, a project's runs, and the review queue. Each takes a request's fields."""
 
-import os
-import re
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -21,7 +18,7 @@ from hunch.server.config import Config
 from hunch.server.page_routes import Page
 from hunch.server.projects import Projects
 from hunch.server.queues import Queues, is_whole, unanswered
-from hunch.spec.load import SUFFIXES
+from hunch.spec.discovery import spec_files
 
 CARDS_AT_A_TIME = 25
 _VERDICTS = (
@@ -34,7 +31,6 @@ _VERDICTS = (
     AMBIGUOUS,
 )
 _SUBJECT = ("qid", "row_id", "state_hash")
-_SPEC_LINE = re.compile(rb"""\bjudgment["']?\s*:""")
 
 Given = Mapping[str, str]
 
@@ -155,16 +151,6 @@ def _decision(queue: ReviewQueue, item: Item, verdict: str, label: str) -> Decis
     raise NotOfferedError(f"{verdict} is no verdict for row {item.row_id} as it stands now")
 
 
-def _spec_folders(root: Path) -> Iterator[str]:
-    for folder, below, files in os.walk(root):
-        skipped = ["node_modules", *(marker.parent.name for marker in Path(folder).glob("*/pyvenv.cfg"))]
-        below[:] = sorted(name for name in below if not name.startswith(".") and name not in skipped)
-        if any(_is_spec(Path(folder, name)) for name in files if name.lower().endswith(SUFFIXES)):
-            yield Path(folder).relative_to(root).as_posix()
-
-
-def _is_spec(file: Path) -> bool:
-    with suppress(OSError), file.open("rb") as opened:
-        # Without its zeros, ASCII in UTF-16 reads as it does in UTF-8.
-        return bool(_SPEC_LINE.search(opened.read(2**20).replace(b"\0", b"")))
-    return False
+def _spec_folders(root: Path) -> list[str]:
+    files = spec_files(root, skip=lambda name: name.startswith("."))
+    return list(dict.fromkeys(file.parent.relative_to(root).as_posix() for file in files))

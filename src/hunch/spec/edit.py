@@ -5,15 +5,14 @@ import copy
 import json
 import math
 import re
-import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Any
 
 import yaml
 from msgspec import Struct, field
 
+from hunch.disk import replacing
 from hunch.errors import SpecError
 from hunch.spec.document import from_yaml
 
@@ -78,14 +77,11 @@ def edited(file: Path, changes: Changes) -> bytes:
 def write_values(files: Mapping[Path, Changes]) -> None:
     """Edit specs in place: none of them unless all can be edited, and each one whole or not at all."""
     for file, content in {file: edited(file, changes) for file, changes in files.items()}.items():
-        target = file.resolve()
         try:
             # Renaming would replace even a file that was made read-only.
-            target.open("ab").close()
-            with NamedTemporaryFile(dir=target.parent, prefix=".", delete=False) as draft:
-                draft.write(content)
-            shutil.copymode(target, draft.name)
-            Path(draft.name).replace(target)
+            file.open("ab").close()
+            with replacing(file) as draft:
+                draft.write_bytes(content)
         except OSError as error:
             raise SpecError(f"{file}: cannot be written: {error.strerror}") from None
 

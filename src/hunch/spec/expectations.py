@@ -129,7 +129,7 @@ class Expectations:
             self._document.error(f"{example!r}: expect a multi by option, as in `{option}: yes`", *path)
         elif name not in self._questions:
             self._unknown(name, list(self._questions), repr(example), "question", *path)
-        elif label := label_for(self._questions[name], text):
+        elif label := self._label(name, text, *path):
             return label
         else:
             hint = nearest(text, self._questions[name].labels, "its answers")
@@ -164,7 +164,7 @@ class Expectations:
             answers = [question.multi.option for question in self._multis[name] if question.multi]
             label = text if text in answers else None
         else:
-            answers, label = list(self._questions[name].labels), label_for(self._questions[name], text)
+            answers, label = list(self._questions[name].labels), self._label(name, text, *path)
         if label is None:
             self._document.error(
                 f"exposures.{exposure} relies on {name} = {text!r}, but {name} has no such answer "
@@ -173,6 +173,17 @@ class Expectations:
                 *path,
             )
         return label or text
+
+    def _label(self, name: str, text: str, *path: str | int) -> str | None:
+        question = self._questions[name]
+        label = label_for(question, text)
+        namesakes = (each for each in question.labels if each.partition(":")[2] == text and each != label)
+        if question.type == "score" and (other := next(namesakes, None)):
+            # A gold cell with the same text would mean the other one.
+            self._document.warn(
+                f"{name}: {text} is read as the level {label!r}; write that, or {other!r}", *path
+            )
+        return label
 
     def _unknown(self, name: str, valid: list[str], subject: str, noun: str, *path: str | int) -> None:
         if name not in self._broken and name.split("__")[0] not in self._broken:

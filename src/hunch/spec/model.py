@@ -235,6 +235,18 @@ class Project(Struct, frozen=True, kw_only=True):
             raise UsageError(f"choose a judgment with {option}: {', '.join(self.judgments)}")
         return self.judgment(name or next(iter(self.judgments)))
 
+    def asking(self, name: str) -> list[Judgment]:
+        """The judgments whose answers make up this one's: itself, or a union's branches."""
+        judgment = self.judgments[name]
+        if not judgment.is_union:
+            return [judgment]
+        return [each for branch in judgment.upstream for each in self.asking(branch)]
+
+    def labels_of(self, question: str) -> frozenset[str]:
+        """Of every question with this name, as in the branches of a tree."""
+        namesakes = (q for each in self.judgments.values() for q in each.questions if q.name == question)
+        return frozenset(label for each in namesakes for label in each.labels)
+
     def lineage(self, *names: str) -> list[Judgment]:
         """The named judgments and all that they read from, in dependency order."""
         needed = {self.judgment(name).name for name in names}

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from hashlib import sha256
 
 from msgspec import Struct
-from msgspec.json import Encoder
+from msgspec.json import Encoder, decode
 
 from hunch.spec.redaction import Redactor
 
@@ -75,3 +75,15 @@ def state_digests(states: Sequence[str]) -> list[bytes]:
 def state_hash(digest: bytes) -> str:
     """The short form that reviews files carry."""
     return digest[:8].hex()
+
+
+def shown_state(state: str, bare_name: str) -> dict[str, str]:
+    """A state's cells by column, for people to read."""
+    value = decode(state)
+    return value if isinstance(value, dict) else {bare_name: value}
+
+
+def shown_text(state: str) -> str:
+    """A state of one column as its text; one of several stays JSON."""
+    first, *others = shown_state(state, "").values()
+    return state if others else first

@@ -15,6 +15,8 @@ from hunch.stats.rates import Bools, Estimate, Floats
 _STAKES = np.array([0.02, 0.06, 0.16, 0.34, 0.55, 0.9])
 _SHARES = np.array([0.03, 0.04, 0.10, 0.48, 0.28, 0.07])
 
+SIGNIFICANCE = 0.05
+
 
 def fixed_and_broken(before: Bools, after: Bools) -> tuple[int, int]:
     return int((after & ~before).sum()), int((before & ~after).sum())

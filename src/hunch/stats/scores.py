@@ -12,7 +12,9 @@ from numpy.typing import ArrayLike
 
 from hunch.stats.rates import (
     Z_95,
+    Bools,
     Estimate,
+    Floats,
     Rate,
     Sums,
     add_margins,
@@ -54,6 +56,15 @@ def calibration(stated: ArrayLike, observed: ArrayLike, weights: ArrayLike | Non
         if sums.w > 0
     )
     return Calibration(math.fsum(b.share * abs(b.stated - b.observed.value) for b in bins), bins)
+
+
+def calibration_with_refusals(
+    stated: Floats, observed: Bools, weights: Floats, answered: Bools
+) -> Calibration:
+    """A row without an answer is as far off as can be, or refusing would flatter an engine."""
+    found = calibration(stated[answered], observed[answered], weights[answered])
+    refused = float(weights[~answered].sum() / weights.sum())
+    return Calibration(found.error * (1 - refused) + refused, found.bins)
 
 
 def auroc(yes_scores: ArrayLike, no_scores: ArrayLike) -> Estimate | None:

@@ -90,9 +90,10 @@ class Lookup:
         # states by questions. Thousands of values would take several times as long to cross.
         joined = database.dialect["joined"]
         column = " ".join(f"WHEN {question} THEN {at}" for at, question in enumerate(ids))
+        wanted = f"_hunch_answers WHERE state = substr(?, n * 16 + 1, 16) AND {among}"
         self._many = f"""WITH RECURSIVE asked (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM asked WHERE n < ?)
             SELECT {joined}((n * {len(ids)} + CASE question {column} END) || '', ','), {joined}(answer, ',')
-            FROM asked CROSS JOIN _hunch_answers WHERE state = substr(?, n * 16 + 1, 16) AND {among}"""
+            FROM asked CROSS JOIN {database.dialect["one_by_one"].format(wanted)}"""
 
     def __call__(self, digests: Sequence[bytes]) -> Found:
         found: Found = {}

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 
 from msgspec import Struct
 
+from hunch.spec.state import state_hash
 from hunch.store import Store
 from hunch.store.answers import Spend, key_prefix, total_spend
 from hunch.store.database import chunks, marks
@@ -126,11 +127,23 @@ def prune(store: Store, plan: Pruning) -> None:
     store.database.compact()
 
 
-def count_among(store: Store, table: str, column: str, values: Collection[object]) -> int:
-    """How many rows of one of the store's own tables have one of some values."""
-    sql = f"SELECT count(*) FROM {table} WHERE {column} IN (%s)"
-    found = (store.database.query(sql % marks(len(chunk)), chunk) for chunk in chunks(list(values)))
-    return sum(count for rows in found for (count,) in rows)
+def count_answers(store: Store, digests: Collection[bytes], hunch_ai_keys: Collection[str]) -> int:
+    sql = "SELECT count(*) FROM _hunch_answers WHERE state IN (%s)"
+    found = (store.database.query(sql % marks(len(chunk)), chunk) for chunk in chunks(list(digests)))
+    ours: int = sum(count for rows in found for (count,) in rows)
+    return ours + len(store.answers.hunch_ai_answers(list(hunch_ai_keys)))
+
+
+def forget_answers(store: Store, digests: Collection[bytes], hunch_ai_keys: Collection[str]) -> None:
+    """With everything that is filed under the same states."""
+    database = store.database
+    Vectors(store.folder).forget(list(digests))
+    database.delete("_hunch_answers", "state", digests)
+    database.delete("_hunch_reported", "state_hash", map(state_hash, digests))
+    if store.answers.holds_hunch_ai_answers:
+        database.delete("answers", "key", hunch_ai_keys)
+    if database.has_table("_hunch_row_answers"):
+        database.delete("_hunch_row_answers", "key", hunch_ai_keys)
 
 
 def _utc(seconds: float, fraction: bool = False) -> str:

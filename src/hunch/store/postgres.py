@@ -50,6 +50,8 @@ class Postgres(Database):
         "rowid": ", rowid BIGINT GENERATED ALWAYS AS IDENTITY",
         "now": "extract(epoch FROM clock_timestamp())::float8",
         "joined": "string_agg",
+        # Or a plan that was made while the table was small would go on to read all of it.
+        "one_by_one": "LATERAL (SELECT question, answer FROM {} OFFSET 0) AS found",
         "as_written": "ORDER BY ctid",
         "by_number": "coalesce(substring({0}::text FROM '^ *[-+]?[0-9]{{1,18}}')::bigint, 0), "
         '{0}::text COLLATE "C"',

@@ -43,6 +43,7 @@ class SQLite(Database):
         "rowid": "",
         "now": "(julianday('now') - 2440587.5) * 86400",
         "joined": "group_concat",
+        "one_by_one": "{}",
         "as_written": "",
         "by_number": "CAST({0} AS INTEGER), {0}",
     }

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from msgspec import Struct
 
-from hunch.engines.base import Estimate, Refusal, Reply, Request, RetryableError
+from hunch.engines.base import CHARS_PER_TOKEN, Estimate, Refusal, Reply, Request, RetryableError
 from hunch.engines.chat.logprobs import Position
-from hunch.engines.hosted import CHARS_PER_TOKEN, HostedEngine, WireUsage, escaped_length, utf8
+from hunch.engines.hosted import HostedEngine, WireUsage, escaped_length, utf8
 from hunch.engines.prices import Usage
 from hunch.engines.services import ChatService
 from hunch.errors import EngineError

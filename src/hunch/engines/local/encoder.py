@@ -1,10 +1,9 @@
 """A sentence encoder: texts in, unit vectors out."""
 
-import os
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from threading import Event, Lock
+from threading import Event
 
 import numpy as np
 from msgspec import Struct
@@ -12,7 +11,7 @@ from safetensors.numpy import load_file
 
 from hunch.engines.local.catalog import ENCODER_WORD_EMBEDDINGS, ENCODERS, EncoderModel
 from hunch.engines.local.download import model_folder
-from hunch.engines.local.runtime import Floats, Ids, Tokenizer, Tokens, loading, open_session, run_by_length
+from hunch.engines.local.runtime import Floats, Ids, Tokenizer, loaded, loading, open_session, run_by_length
 
 # What a checkpoint holds beyond the weights of its graph.
 _UNUSED = re.compile(r"^pooler\.|position_ids$")
@@ -39,15 +38,11 @@ class SentenceEncoder:
                 self._session = open_session(folder / model.weights)
         self.dimensions: int = self._session.get_outputs()[0].shape[-1]
 
-    def tokens(self, text: str) -> Tokens:
-        """The part of a text that is read."""
-        return self._tokenizer.tokens(text, self.model.max_tokens - 2)
-
     def embed(self, texts: Sequence[str], stop: Event | None = None) -> Floats:
         return self.encode(texts, stop).vectors
 
     def encode(self, texts: Sequence[str], stop: Event | None = None) -> Encoded:
-        tokens = list(map(self.tokens, texts))
+        tokens = [self._tokenizer.tokens(text, self.model.max_tokens - 2) for text in texts]
         sequences = [[self._tokenizer.start, *each.ids, self._tokenizer.end] for each in tokens]
         vectors = np.array(run_by_length(self._forward, sequences, stop), dtype=np.float32)
         return Encoded(vectors.reshape(len(texts), self.dimensions), [each.truncated for each in tokens])
@@ -63,14 +58,5 @@ class SentenceEncoder:
         return vectors
 
 
-_loaded: dict[tuple[int, str], SentenceEncoder] = {}
-_loading: dict[int, Lock] = {}
-
-
 def encoder_named(name: str, notify: Callable[[str], None]) -> SentenceEncoder:
-    """One of `ENCODERS`, loaded once in each process."""
-    process = os.getpid()
-    with _loading.setdefault(process, Lock()):
-        if (process, name) not in _loaded:
-            _loaded[process, name] = SentenceEncoder(ENCODERS[name], notify)
-        return _loaded[process, name]
+    return loaded(SentenceEncoder, ENCODERS[name], notify)

@@ -5,9 +5,8 @@ from collections.abc import Callable, Sequence
 from threading import Event
 from time import monotonic
 
-from hunch.engines.base import Engine, Estimate, Reply, Request
+from hunch.engines.base import CHARS_PER_TOKEN, Engine, Estimate, Reply, Request
 
-CHARACTERS_PER_TOKEN = 4
 # A row can take a millisecond or several seconds, so batches are sized by the time that the last one took.
 SECONDS_PER_BATCH = 1.0
 MAX_BATCH_SIZE = 1000
@@ -20,7 +19,7 @@ class InProcessEngine(Engine):
     _notify: Callable[[str], None] = staticmethod(lambda message: None)
 
     def estimate(self, request: Request) -> Estimate:
-        return Estimate(len(request.state) / CHARACTERS_PER_TOKEN, 0.0)
+        return Estimate(len(request.state) / CHARS_PER_TOKEN, 0.0)
 
     def worst_cost(self, request: Request) -> float:
         return 0.0

@@ -2,16 +2,18 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from threading import Event
-from typing import Any
+from threading import Event, Lock
+from typing import Any, TypeVar
 
 # onnxruntime reports its use to Microsoft unless this is set before it is imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+import os
 
 import numpy as np
 import onnxruntime
@@ -23,6 +25,9 @@ from hunch.engines.local.download import TOKENIZER
 from hunch.errors import EngineError
 
 Floats = NDArray[np.float32]
+Notify = Callable[[str], None]
+Model = TypeVar("Model")
+Runnable = TypeVar("Runnable")
 Ids = NDArray[np.int64]
 
 # Enough to keep a core busy, and few enough for the activations to stay in its cache.
@@ -118,3 +123,17 @@ def _workers(process: int) -> ThreadPoolExecutor:
     given = os.environ.get("OMP_NUM_THREADS", "")
     cores = int(given) if given.isdecimal() and int(given) else cores
     return ThreadPoolExecutor(cores, thread_name_prefix="hunch-model")
+
+
+_loaded: dict[Hashable, Any] = {}
+_locks: dict[int, Lock] = {}
+
+
+def loaded(kind: Callable[[Model, Notify], Runnable], model: Model, notify: Notify) -> Runnable:
+    """Once in each process: a fork may copy a lock, ours or onnxruntime's, while it is held."""
+    process = os.getpid()
+    with _locks.setdefault(process, Lock()):
+        if (process, model) not in _loaded:
+            _loaded[process, model] = kind(model, notify)
+        found: Runnable = _loaded[process, model]
+        return found

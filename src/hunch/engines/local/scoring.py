@@ -4,10 +4,10 @@ The constants here are part of what `local:small-1` means: stored answers rest o
 calls for a new model name.
 """
 
-import os
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, lru_cache
-from threading import Event, Lock
+from functools import lru_cache
+from itertools import compress
+from threading import Event
 
 import numpy as np
 from msgspec import Struct
@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from hunch.engines.local.catalog import MINILM, EntailmentModel
 from hunch.engines.local.encoder import SentenceEncoder
 from hunch.engines.local.entailment import Entailment
-from hunch.engines.local.runtime import Floats
+from hunch.engines.local.runtime import Floats, loaded
 from hunch.engines.local.wording import Wording
 
 Doubles = NDArray[np.float64]
@@ -39,6 +39,7 @@ SCORE_TEMPERATURE = 3.0
 VOTE_LEVEL, VOTE_TEMPERATURE = 0.7, 0.04
 LABEL_NOISE = 0.02
 _REMEMBERED_EXAMPLES = 20_000
+_remembered: dict[str, Floats] = {}
 
 
 class Ask(Struct, frozen=True):
@@ -60,7 +61,7 @@ def score(
     """The distribution for each ask. A model is loaded only if one of them needs it."""
     scored = _unaided([(ask.text, ask.wording) for ask in asks], model, notify, stop)
     texts = {text for ask in asks if ask.examples for text in (ask.text, *dict(ask.examples))}
-    vectors = _models(os.getpid()).vectors(texts, notify, stop) if texts else {}
+    vectors = _example_vectors(texts, notify, stop) if texts else {}
     return [_voted(ask, own, vectors) if ask.examples else own for ask, own in zip(asks, scored)]
 
 
@@ -79,14 +80,13 @@ def _voted(ask: Ask, unaided: Scored, vectors: Mapping[str, Floats]) -> Scored:
 def _unaided(
     asks: Sequence[tuple[str, Wording]], model: EntailmentModel, notify: Callable[[str], None], stop: Event
 ) -> list[Scored]:
-    models = _models(os.getpid())
     texts = list(dict.fromkeys(text for text, wording in asks if wording.phrases))
     vectors: dict[str, Floats] = {}
     cut: set[str] = set()
     if texts:
-        encoder = models.encoder(notify)
-        vectors = dict(zip(texts, encoder.embed(texts, stop)))
-        cut = {text for text in texts if encoder.tokens(text).truncated}
+        encoder = loaded(SentenceEncoder, MINILM, notify)
+        encoded = encoder.encode(texts, stop)
+        vectors, cut = dict(zip(texts, encoded.vectors)), set(compress(texts, encoded.truncated))
 
     similarities = [
         _similarities(_phrase_vectors(encoder, wording.phrases) @ vectors[text], wording)
@@ -100,7 +100,7 @@ def _unaided(
         for (text, wording), shortlist in zip(asks, shortlists)
     ]
     pairs = list(dict.fromkeys(pair for own in pairs_of for pair in own))
-    support = dict(zip(pairs, models.entailment(model, notify).support(pairs, stop))) if pairs else {}
+    support = dict(zip(pairs, loaded(Entailment, model, notify).support(pairs, stop))) if pairs else {}
 
     scored = []
     for (text, wording), similarity, shortlist, own in zip(asks, similarities, shortlists, pairs_of):
@@ -157,37 +157,10 @@ def _phrase_vectors(encoder: SentenceEncoder, phrases: tuple[str, ...]) -> Float
     return encoder.embed(phrases)
 
 
-class _Models:
-    """Loads each model once, however many threads ask."""
-
-    def __init__(self) -> None:
-        self._lock = Lock()
-        self._encoder: SentenceEncoder | None = None
-        self._entailment: dict[EntailmentModel, Entailment] = {}
-        self._vectors: dict[str, Floats] = {}
-
-    def vectors(self, texts: set[str], notify: Callable[[str], None], stop: Event) -> Mapping[str, Floats]:
-        """The same examples go with many rows, so their vectors are kept."""
-        if len(self._vectors) > _REMEMBERED_EXAMPLES:
-            self._vectors = {}
-        known = self._vectors
-        new = [text for text in texts if text not in known]
-        known.update(zip(new, self.encoder(notify).embed(new, stop)))
-        return known
-
-    def encoder(self, notify: Callable[[str], None]) -> SentenceEncoder:
-        with self._lock:
-            self._encoder = self._encoder or SentenceEncoder(MINILM, notify)
-            return self._encoder
-
-    def entailment(self, model: EntailmentModel, notify: Callable[[str], None]) -> Entailment:
-        with self._lock:
-            if model not in self._entailment:
-                self._entailment[model] = Entailment(model, notify)
-            return self._entailment[model]
-
-
-@cache
-def _models(process: int) -> _Models:
-    """One set for each process: a fork may copy a lock, ours or onnxruntime's, while it is held."""
-    return _Models()
+def _example_vectors(texts: set[str], notify: Callable[[str], None], stop: Event) -> Mapping[str, Floats]:
+    """The same examples go with many rows, so their vectors are kept."""
+    global _remembered
+    known = _remembered = {} if len(_remembered) > _REMEMBERED_EXAMPLES else _remembered
+    new = [text for text in texts if text not in known]
+    known.update(zip(new, loaded(SentenceEncoder, MINILM, notify).embed(new, stop)))
+    return known

@@ -3,9 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from hunch.evaluate.diff.results import DiffReport
-from hunch.stats.compare import holm
-
-SIGNIFICANCE = 0.05
+from hunch.stats.compare import SIGNIFICANCE, holm
 
 
 def _regressions(report: DiffReport) -> Iterator[str]:

@@ -11,7 +11,6 @@ from hunch.evaluate.diff.results import Outcome
 from hunch.labels.reviews import Reviews, Verdict
 from hunch.labels.spellings import spellings_of
 from hunch.runner.batch import taken
-from hunch.runner.job import Job
 from hunch.spec.model import Question
 from hunch.spec.state import state_hash
 from hunch.values import cell_text
@@ -29,7 +28,10 @@ class SharedGold:
         self._old, self._new = old, new
         self._reviews = reviews
         self._key = comparison.new.keys[pair.new.name]
-        self._learnt = _learnt(comparison.old, pair.old.name), _learnt(comparison.new, pair.new.name)
+        self._learnt = (
+            comparison.old.pipeline.learnt_from(pair.old.name),
+            comparison.new.pipeline.learnt_from(pair.new.name),
+        )
         # A level whose text was reworded is still that level.
         same_scale = old.type == new.type == "score" and len(old.labels) == len(new.labels)
         self._respelled = dict(zip(old.labels, new.labels)) if same_scale else {}
@@ -38,8 +40,7 @@ class SharedGold:
         self._spellings = spellings_of(pair.new, either if old.type == new.type == "choice" else new)
         self._old_levels = spellings_of(pair.old, old) if same_scale else None
         # A verdict on a tree's branch may name another branch's option.
-        everywhere = [q for each in comparison.new.project.judgments.values() for q in each.questions]
-        self._elsewhere = {label for q in everywhere if q.name == new.name for label in q.labels}
+        self._elsewhere = comparison.new.project.labels_of(new.name)
         self._of_cell = cache(self._read_cell)
 
     def todays_label(self, old_label: str) -> str:
@@ -88,9 +89,3 @@ class SharedGold:
         if labels is None and self._old_levels and (levels := self._old_levels.cell(cell_text(cell))):
             return frozenset(map(self.todays_label, levels))
         return labels
-
-
-def _learnt(job: Job, judgment: str) -> frozenset[str]:
-    """The states that an engine here or upstream was trained on."""
-    steps = [job.pipeline.steps[each.name] for each in job.project.lineage(judgment) if not each.is_union]
-    return frozenset().union(*(step.engine.learnt_from() for step in steps))

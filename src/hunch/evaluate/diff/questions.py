@@ -1,6 +1,5 @@
 """One question's two versions, counted batch by batch. Memory does not grow with the rows."""
 
-import json
 import operator
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,7 +8,6 @@ from hunch.answers import SCALE, Answer
 from hunch.evaluate.against import Comparison, JudgmentPair
 from hunch.evaluate.diff.aligned import Aligned
 from hunch.evaluate.diff.edits import edits_of, upstream_differs
-from hunch.evaluate.diff.gates import SIGNIFICANCE
 from hunch.evaluate.diff.gold import Gold, SharedGold
 from hunch.evaluate.diff.results import (
     Change,
@@ -23,9 +21,10 @@ from hunch.evaluate.diff.results import (
     Verdict,
 )
 from hunch.labels.reviews import Reviews
-from hunch.runner.judged import REVIEW, Answered, Judged
+from hunch.runner.judged import REVIEW, Answered
 from hunch.spec.model import Question
-from hunch.stats.compare import sign_test
+from hunch.spec.state import shown_state
+from hunch.stats.compare import SIGNIFICANCE, sign_test
 from hunch.stats.rates import paired_difference
 
 # An answer whose lead over the runner-up is less than this could tip either way on a re-run.
@@ -113,6 +112,7 @@ class QuestionTally:
         gold = None if after is None else self._gold_of[after]
         shown, row = (0, before or 0) if after is None else (1, after)
         judged = (rows.old, rows.new)[shown]
+        recipe = judged.judgment.state
         kind: ChangeKind = "entered" if before is None else "left"
         noise, outcome = False, None
         if old_side and new_side and before is not None:
@@ -127,7 +127,7 @@ class QuestionTally:
             noise=noise,
             gold=tuple(sorted(gold or ())),
             outcome=outcome,
-            state=_state(judged, row),
+            state=shown_state(judged.states[row], recipe.columns[0] if recipe else "state"),
         )
 
     def _add_movement(self, rows: Aligned, old: Answered, new: Answered) -> None:
@@ -218,11 +218,3 @@ def _side(answered: Answered, row: int | None) -> Side | None:
         return None
     answer = answered.answers[row]
     return Side(answer.label if answer else None, answered.confidence[row], answered.routes[row] or "")
-
-
-def _state(judged: Judged, row: int) -> dict[str, str]:
-    state = json.loads(judged.states[row])
-    if isinstance(state, dict):
-        return state
-    recipe = judged.judgment.state
-    return {recipe.columns[0] if recipe else "state": state}

@@ -10,9 +10,9 @@ from hunch.evaluate.against import Comparison
 from hunch.evaluate.diff.gates import GATES, gate_failures
 from hunch.evaluate.diff.judgments import removed_judgment
 from hunch.evaluate.diff.results import DiffReport
-from hunch.evaluate.diff.tally import CHANGE_COLUMNS, CHANGE_NUMBERS, Tally
+from hunch.evaluate.diff.tally import CHANGE_NUMBERS, ChangeRow, Tally
 from hunch.evaluate.diff.until_sure import rounds
-from hunch.rows.export import Cell, write_rows
+from hunch.rows.export import write_rows
 from hunch.runner.backlog import Backlog
 from hunch.runner.inputs import refuse_input
 from hunch.runner.session import Session
@@ -25,10 +25,10 @@ class _UnansweredError(Exception):
 class FirstChanges:
     def __init__(self, most: int) -> None:
         self._most = most
-        self.rows: list[list[Cell]] = []
+        self.rows: list[ChangeRow] = []
         self.total = 0
 
-    def watch(self, batches: Iterable[list[list[Cell]]]) -> Iterator[list[list[Cell]]]:
+    def watch(self, batches: Iterable[list[ChangeRow]]) -> Iterator[list[ChangeRow]]:
         self.rows, self.total = [], 0
         for batch in batches:
             self.rows += batch[: self._most - len(self.rows)]
@@ -55,7 +55,7 @@ def run_diff(
     def attempt(backlog: Backlog) -> Tally:
         tally = Tally(comparison, reviews, listing=bool(flips or kept))
 
-        def changes() -> Iterator[list[list[Cell]]]:
+        def changes() -> Iterator[list[ChangeRow]]:
             yield from map(tally.add, comparison.scan(session, backlog))
             if backlog:
                 raise _UnansweredError
@@ -83,9 +83,9 @@ def run_diff(
     return report
 
 
-def _drain(changes: Iterable[list[list[Cell]]], file: Path | None) -> None:
+def _drain(changes: Iterable[list[ChangeRow]], file: Path | None) -> None:
     if file:
-        write_rows(file, CHANGE_COLUMNS, changes, CHANGE_NUMBERS)
+        write_rows(file, ChangeRow._fields, changes, CHANGE_NUMBERS)
     else:
         deque(changes, maxlen=0)
 

@@ -2,19 +2,34 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from hunch.evaluate.against import BothJudged, Comparison
 from hunch.evaluate.diff.aligned import Aligned, align
 from hunch.evaluate.diff.judgments import JudgmentTally
 from hunch.evaluate.diff.results import Change, Side
 from hunch.labels.reviews import Reviews
-from hunch.rows.export import Cell
 
-CHANGE_COLUMNS = (
-    *("judgment", "question", "id", "change"),
-    *("old", "old_p", "old_route", "new", "new_p", "new_route"),
-    *("noise", "gold", "outcome", "text"),
-)
+
+class ChangeRow(NamedTuple):
+    """A line of the file of changes."""
+
+    judgment: str
+    question: str
+    id: str
+    change: str
+    old: str | None
+    old_p: float | None
+    old_route: str | None
+    new: str | None
+    new_p: float | None
+    new_route: str | None
+    noise: str
+    gold: str
+    outcome: str | None
+    text: str
+
+
 CHANGE_NUMBERS = ("old_p", "new_p")
 
 
@@ -30,7 +45,7 @@ class Tally:
         self.latest: dict[str, Aligned] = {}
         self._listing = listing
 
-    def add(self, both: BothJudged) -> list[list[Cell]]:
+    def add(self, both: BothJudged) -> list[ChangeRow]:
         for judged in (each for side in both for each in side.values() if not each.judgment.is_union):
             self.answers += sum(len(each.answers) + each.escalations for each in judged.questions.values())
         listed = []
@@ -43,15 +58,17 @@ class Tally:
             differences = judgment.add(rows)
             if self._listing:
                 listed += [
-                    [name, question, *_cells(judgment.questions[question].change(rows, *positions))]
+                    _row(name, question, judgment.questions[question].change(rows, *positions))
                     for question, found in differences.items()
                     for positions in found
                 ]
         return listed
 
 
-def _cells(change: Change) -> list[Cell]:
-    return [
+def _row(judgment: str, question: str, change: Change) -> ChangeRow:
+    return ChangeRow(
+        judgment,
+        question,
         change.id,
         change.kind,
         *_side_cells(change.old),
@@ -60,10 +77,12 @@ def _cells(change: Change) -> list[Cell]:
         "|".join(change.gold),
         change.outcome,
         " | ".join(change.state.values()),
-    ]
+    )
 
 
-def _side_cells(side: Side | None) -> list[Cell]:
-    if side is None:
-        return [None, None, None]
-    return [side.label, side.confidence and round(side.confidence, 3), side.route]
+def _side_cells(side: Side | None) -> tuple[str | None, float | None, str | None]:
+    return (
+        (side.label, side.confidence and round(side.confidence, 3), side.route)
+        if side
+        else (None, None, None)
+    )

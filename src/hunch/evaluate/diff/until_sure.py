@@ -1,7 +1,6 @@
 """`--until-sure`: ask about gold rows in random order, and stop as soon as the comparison is decided."""
 
 from collections.abc import Iterator, Sequence
-from hashlib import sha256
 from itertools import islice
 
 from msgspec.structs import replace
@@ -9,15 +8,13 @@ from msgspec.structs import replace
 from hunch.errors import UsageError
 from hunch.evaluate.against import BothJudged, Comparison, lacking
 from hunch.evaluate.diff.aligned import Aligned, align
-from hunch.evaluate.diff.gates import SIGNIFICANCE
 from hunch.evaluate.diff.questions import QuestionTally
-from hunch.evaluate.diff.tally import Tally
-from hunch.rows.export import Cell
+from hunch.evaluate.diff.tally import ChangeRow, Tally
 from hunch.runner.backlog import Backlog
 from hunch.runner.batch import LINE, Batch, joined
-from hunch.runner.reading import Reader
+from hunch.runner.reading import Reader, sample_rank
 from hunch.runner.session import Session
-from hunch.stats.compare import until_sure
+from hunch.stats.compare import SIGNIFICANCE, until_sure
 
 # A change in accuracy smaller than this is negligible.
 MARGIN = 0.02
@@ -60,7 +57,7 @@ class _Test:
             )
 
 
-def rounds(comparison: Comparison, session: Session, tally: Tally) -> Iterator[list[list[Cell]]]:
+def rounds(comparison: Comparison, session: Session, tally: Tally) -> Iterator[list[ChangeRow]]:
     """Ask round by round, adding to `tally`, and yield what each round changed."""
     tests = [_Test(q) for judgment in tally.judgments for q in judgment.questions.values() if q.may_flip]
     order = _gold_rows(comparison, session, tests)
@@ -104,12 +101,8 @@ def _gold_rows(comparison: Comparison, session: Session, tests: Sequence[_Test])
                     test.lines.setdefault(reader, set()).update(found)
                     wanted |= found
             keyed = zip(batch.columns[reader.key], batch.carried[LINE])
-            ranked += [(_rank(key), reader, line) for key, line in keyed if line in wanted]
+            ranked += [(sample_rank(key), reader, line) for key, line in keyed if line in wanted]
     return [(reader, line) for _, reader, line in sorted(ranked, key=lambda row: row[0])]
-
-
-def _rank(key: str) -> bytes:
-    return sha256(key.encode(errors="replace")).digest()[:8]
 
 
 def _fetched(order: Sequence[tuple[Reader, int]]) -> Iterator[tuple[Reader, int, Batch, int]]:

@@ -9,22 +9,22 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
+from hunch.disk import remove
 from hunch.errors import HunchError, UsageError, did_you_mean
 from hunch.evaluate.gold import gold_of
 from hunch.evaluate.labelled import score_labelled
 from hunch.evaluate.suggest.rewriting import Mistake, UnusableError, prompt, rewritten
 from hunch.evaluate.suggest.saving import save_copy
-from hunch.evaluate.test.files import remove, state_text
 from hunch.labels.reviews_file import read_reviews
-from hunch.runner.backlog import Backlog
-from hunch.runner.cache import Cache
+from hunch.runner.cache import find_or_want
 from hunch.runner.checks import refuse_errors
 from hunch.runner.job import Job
-from hunch.runner.questions import BoundQuestion, Wanted, bind
+from hunch.runner.questions import BoundQuestion, bind
 from hunch.runner.session import Session
 from hunch.runner.writing import Writer, Written
 from hunch.spec.load import read_project
 from hunch.spec.model import Judgment
+from hunch.spec.state import shown_text
 from hunch.stats.compare import fixed_and_broken, is_better, sign_test
 from hunch.stats.rates import Bools, Estimate, paired_difference
 from hunch.store.answers import Spend, total_spend
@@ -85,12 +85,13 @@ class Suggester:
         self._step = job.pipeline.steps[judgment.name]
         own = next(bound for bound in self._step.questions if bound.question.name == name)
         self._original = _Wording(judgment.written["questions"][name], own)
-        self._folder = job.setup.store.suggestions
+        # A `ref()` is looked for beside a spec, where rewrites of the judgment that it names must not lie.
+        self._folder = job.setup.store.suggestions / (self._judgment.name if self._judgment.upstream else "")
         self._rewrites: list[Rewrite] = []
         self._writing: list[Spend] = []
 
         reviews = read_reviews(judgment.reviews)
-        self._scored = scored = score_labelled(job, session, judgment, reviews)
+        self._scored = scored = score_labelled(job, session, {judgment.name: reviews})[judgment.name]
         self._gold = gold_of(scored, reviews)[name]
         rows = np.flatnonzero(self._gold.known)
         # One row for each text, so that none is on both sides.
@@ -217,7 +218,7 @@ class Suggester:
 
     def _mistakes(self, wording: _Wording, rows: Sequence[int]) -> list[Mistake]:
         return [
-            Mistake(state_text(state), got, " or ".join(gold))
+            Mistake(shown_text(state), got, " or ".join(gold))
             for row, state, got in zip(rows, self._scored.states.at(rows), self._labels(wording, rows))
             if got and got not in (gold := self._gold.labels_at(row))
         ]
@@ -227,16 +228,8 @@ class Suggester:
         bound, session = wording.bound, self._session
         sent = self._step.sent(self._original.bound, self._scored.states.at(rows))
 
-        def attempt(backlog: Backlog) -> list[str | None]:
-            found = Cache(session.store, [bound]).find(sent.digests, sent.states)[bound.id]
-            backlog.add(
-                Wanted(digest, state, (bound,))
-                for digest, state, answer in zip(sent.digests, sent.states, found)
-                if answer is None and (bound.id, digest) not in session.refused
-            )
-            return [answer.label if answer else None for answer in found]
-
-        return session.settle(attempt)
+        found = session.settle(lambda backlog: find_or_want(session, backlog, [bound], sent))
+        return [answer.label if answer else None for answer in found[bound.id]]
 
 
 def _lot(row_id: str) -> int:

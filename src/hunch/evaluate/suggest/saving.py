@@ -5,8 +5,8 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
+from hunch.disk import write_text
 from hunch.errors import SpecError
-from hunch.evaluate.test.files import write_text
 from hunch.rows.locate import as_call
 from hunch.rows.sql import anchored
 from hunch.spec.document import from_yaml
@@ -19,11 +19,13 @@ def save_copy(judgment: Judgment, file: Path, questions: dict[str, Any]) -> None
     """With these questions in place of their namesakes, and with its comments wherever they can be kept."""
     spec = deepcopy(shown_spec(judgment)) | {"reviews": str(judgment.reviews)}
     if questions:
-        spec["questions"] |= questions
+        spec["questions"] |= deepcopy(questions)
     if judgment.source:
         spec["source"] = _anchored(judgment.source, judgment.folder)
-    if judgment.model and judgment.model.startswith("distilled:"):
-        spec["model"] = f"distilled:{judgment.folder / judgment.model.partition(':')[2]}"
+    escalations = [each["escalate"] for each in spec.get("questions", {}).values() if each.get("escalate")]
+    for keys in (spec, *escalations, *spec.get("targets", {}).values()):
+        if keys.get("model", "").startswith("distilled:"):
+            keys["model"] = f"distilled:{judgment.folder / keys['model'].partition(':')[2]}"
     text = spec_yaml(spec).encode()
     if judgment.file and not judgment.template:
         own = from_yaml(judgment.file).data

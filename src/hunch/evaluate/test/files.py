@@ -1,24 +1,38 @@
 """The files that `test` leaves: its results, a receipt, and the mistakes."""
 
 import json
-import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
+from hunch.disk import write_text
 from hunch.errors import SourceError
 from hunch.evaluate.gold import Gold
 from hunch.evaluate.test.questions import mistakes_of
 from hunch.evaluate.test.results import Results
 from hunch.rows.base import BATCH_ROWS
-from hunch.rows.export import Cell, write_rows
+from hunch.rows.export import write_rows
 from hunch.runner.judged import ACT, REVIEW
 from hunch.runner.setup import Setup, name_part
+from hunch.spec.state import shown_text
 
 _OF_ONE_RUN = ("at", "git_sha", "cost", "target")
-_MISTAKE_COLUMNS = ("judgment", "question", "id", "got", "p", "route", "gold", "gold_from", "text")
+
+
+class MistakeRow(NamedTuple):
+    """A line of the file of mistakes."""
+
+    judgment: str
+    question: str
+    id: str
+    got: str | None
+    p: float
+    route: str | None
+    gold: str
+    gold_from: str
+    text: str
 
 
 def results_path(setup: Setup) -> Path:
@@ -79,47 +93,19 @@ def read_results(path: Path) -> Results | None:
         raise SourceError(f"{path} cannot be read as results ({error}); run `hunch test` again") from error
 
 
-def write_text(path: Path, text: str | bytes) -> None:
-    """All of it or none, so that a reader never meets half a file."""
-    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            draft.write_bytes(text.encode(errors="replace") if isinstance(text, str) else text)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise SourceError(f"{path} cannot be written: {error.strerror or error}") from error
-
-
-def remove(path: Path) -> None:
-    try:
-        path.unlink(missing_ok=True)
-    except OSError as error:
-        raise SourceError(f"{path} cannot be replaced: {error.strerror or error}") from error
-
-
-def state_text(state: str) -> str:
-    """A state of one column as its text; one of several stays JSON."""
-    value = msgspec.json.decode(state)
-    cells = list(value.values()) if isinstance(value, dict) else [value]
-    return str(cells[0]) if len(cells) == 1 else state
-
-
 def write_mistakes(path: Path, golds: Mapping[str, Mapping[str, Gold]]) -> int:
     batches = (batch for each in golds.values() for gold in each.values() for batch in mistake_rows(gold))
-    return write_rows(path, _MISTAKE_COLUMNS, batches, ["p"])
+    return write_rows(path, MistakeRow._fields, batches, ["p"])
 
 
-def mistake_rows(gold: Gold, most: int | None = None) -> Iterator[list[tuple[Cell, ...]]]:
+def mistake_rows(gold: Gold, most: int | None = None) -> Iterator[list[MistakeRow]]:
     scored, answers, rows = gold.key.scored, gold.key.answers, mistakes_of(gold)[:most].tolist()
     # Mistakes lie scattered, so each fetch of states reads most of them: take few, large steps.
     step = max(BATCH_ROWS, len(rows) // 4)
     for start in range(0, len(rows), step):
         some = rows[start : start + step]
         yield [
-            (
+            MistakeRow(
                 scored.judgment.name,
                 answers.question.name,
                 scored.ids[row],
@@ -128,7 +114,7 @@ def mistake_rows(gold: Gold, most: int | None = None) -> Iterator[list[tuple[Cel
                 ACT if answers.acted[row] else REVIEW if answers.unsure[row] else None,
                 "|".join(gold.labels_at(row)),
                 "review" if gold.reviewed[row] else "source",
-                state_text(state),
+                shown_text(state),
             )
             for row, state in zip(some, scored.states.at(some))
         ]

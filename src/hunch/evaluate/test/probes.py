@@ -1,8 +1,6 @@
 """The questions that only `test` asks: the spec's examples, and a choice with its options in other orders."""
 
 import heapq
-import random
-from hashlib import sha256
 
 import numpy as np
 from msgspec.structs import replace
@@ -12,9 +10,10 @@ from hunch.evaluate.scored import Scored
 from hunch.evaluate.test import results as out
 from hunch.runner.backlog import Backlog
 from hunch.runner.batch import Batch
-from hunch.runner.cache import Cache
+from hunch.runner.cache import find_or_want
 from hunch.runner.job import Job
-from hunch.runner.questions import Wanted, bind
+from hunch.runner.questions import reorderings
+from hunch.runner.reading import sample_rank
 from hunch.runner.session import Session
 from hunch.runner.step import Step
 from hunch.spec.model import Example, Judgment, OrderStability, Question
@@ -43,45 +42,19 @@ def try_example(
     return out.ExampleResult(name=example.name, passed=passed, severity=example.severity, answers=answers)
 
 
-def reordered(question: Question, permutation: int) -> Question:
-    """The first permutation reverses the options; the others shuffle them, seeded by their number."""
-    labels = list(question.labels)
-    if permutation == 1:
-        labels.reverse()
-    else:
-        random.Random(permutation).shuffle(labels)
-    criteria = {label: question.sent["criteria"][label] for label in labels}
-    sent = {**question.sent, "criteria": criteria}
-    return replace(question, name=f"{question.name}~p{permutation}", labels=tuple(labels), sent=sent)
-
-
 class OrderProbe:
     def __init__(self, job: Job, scored: Scored, name: str, settings: OrderStability) -> None:
         step = job.pipeline.steps[scored.judgment.name]
         own = next(bound for bound in step.questions if bound.question.name == name)
-        written = scored.questions[name].question
-        orders = (reordered(written, number + 1) for number in range(settings.permutations))
-        self._own, self._others = own, [bind(each, own.engine, own.judgment) for each in orders]
+        self._own, self._others = own, reorderings(step.judgment, own)
         answered = np.flatnonzero(scored.questions[name].first >= 0).tolist()
-        rows = heapq.nsmallest(
-            settings.sample, answered, lambda row: sha256(scored.ids[row].encode(errors="replace")).digest()
-        )
-        sent = step.sent(own, scored.states.at(rows))
-        self._digests, self._states = sent.digests, sent.states
+        rows = heapq.nsmallest(settings.sample, answered, lambda row: sample_rank(scored.ids[row]))
+        self._sent = step.sent(own, scored.states.at(rows))
 
     def measure(self, session: Session, backlog: Backlog) -> out.OrderResult | None:
         """None without rows. A refusal counts as a flip."""
-        # Two permutations of few options can be the same question.
-        distinct = {bound.id: bound for bound in (*self._others, self._own)}
-        found = Cache(session.store, list(distinct.values())).find(self._digests, self._states)
-        for row, (digest, state) in enumerate(zip(self._digests, self._states)):
-            missing = tuple(
-                bound
-                for bound in distinct.values()
-                if found[bound.id][row] is None and (bound.id, digest) not in session.refused
-            )
-            backlog.add([Wanted(digest, state, missing)] if missing else [])
-        if backlog or not self._digests:
+        found = find_or_want(session, backlog, [*self._others, self._own], self._sent)
+        if backlog or not self._sent.digests:
             return None
         changes = np.array(
             [

@@ -15,6 +15,7 @@ from hunch.evaluate.test.results import Figure, interval
 from hunch.evaluate.test.yes_no import measure_yes_no
 from hunch.labels.reviews import NEEDS_CONTEXT
 from hunch.labels.spellings import is_placeholder
+from hunch.spec.edit import written_act
 from hunch.spec.model import NO, NONE_OF_THESE, YES, Question
 from hunch.stats import scores
 from hunch.stats.rates import rate, rates_by
@@ -107,17 +108,13 @@ def _gold_counts(gold: Gold, all_rows: bool) -> out.GoldCounts:
     )
 
 
-def _threshold(act: Mapping[str, float]) -> float | dict[str, float]:
-    return dict(act) if len(set(act.values())) > 1 else max(act.values())
-
-
 def _acting(gold: Gold) -> out.Acting | None:
     answers = gold.key.answers
     if not answers.question.act:
         return None
     automated, wrong = rate(answers.acted), rate(~gold.hit[answers.acted & gold.known])
     return out.Acting(
-        threshold=_threshold(answers.question.act),
+        threshold=written_act(answers.question.act),
         automated=automated.value,
         automated_ci=interval(automated),
         judged=wrong.rows,
@@ -181,11 +178,8 @@ class _Measured:
         stated, observed = self._confidence, self._hit
         if self._question.type == "noul":
             stated, observed = self._answers.p_yes[self._rows], self._gold.accepts(YES)[self._rows]
-        answered = self._label >= 0
-        found = scores.calibration(stated[answered], observed[answered], self._weights[answered])
-        # A refused row is as far off as can be.
-        refused = rate(~answered, self._weights).value
-        error = self.evidence["max_calibration_error"] = found.error * (1 - refused) + refused
+        found = scores.calibration_with_refusals(stated, observed, self._weights, self._label >= 0)
+        error = self.evidence["max_calibration_error"] = found.error
         bins = [
             out.Bin(
                 start=b.start,

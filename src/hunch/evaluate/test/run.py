@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from hunch.disk import remove
 from hunch.errors import UsageError, did_you_mean
 from hunch.evaluate.gold import Gold, gold_of
 from hunch.evaluate.scored import Scored, score
@@ -24,7 +25,6 @@ from hunch.evaluate.test.questions import (
     without_gold,
 )
 from hunch.labels.reviews_file import read_reviews
-from hunch.rows.export import Cell
 from hunch.runner.agreement import use_local_answers
 from hunch.runner.backlog import Backlog
 from hunch.runner.inputs import refuse_input
@@ -33,6 +33,7 @@ from hunch.runner.run import git_sha
 from hunch.runner.session import Session
 from hunch.runner.setup import Setup
 from hunch.spec.model import Judgment
+from hunch.spec.state import shown_text
 from hunch.stats.rates import Estimate
 from hunch.store.answers import Spend
 
@@ -68,7 +69,7 @@ class Tester:
         self._receipt = files.receipt_path(setup) if receipt else None
         self._mistakes = mistakes
         # Earlier results must not pass for those of a test that did not finish.
-        files.remove(self._results)
+        remove(self._results)
         self.job = job = Job(setup, [node] if node else ())
         self._judgments = [job.project.judgment(node)] if node else _asked_for(job)
         self._reviews = {each.reviews: read_reviews(each.reviews) for each in self._judgments}
@@ -121,7 +122,7 @@ class Tester:
         files.write_results(self._results, report)
         return report
 
-    def mistakes(self, most: int) -> list[tuple[Cell, ...]]:
+    def mistakes(self, most: int) -> list[files.MistakeRow]:
         """After `run`: each question's most confident, as the mistakes file has them."""
         golds = [gold for each in self._golds.values() for gold in each.values()]
         return [row for gold in golds for rows in files.mistake_rows(gold, most) for row in rows]
@@ -218,4 +219,4 @@ def _obstacle(scored: Scored) -> str | None:
 
 def _texts(scored: Scored, golds: Mapping[str, Gold]) -> dict[str, str]:
     rows = [row for gold in golds.values() for row in mistakes_of(gold)[:MOST_LISTED].tolist()]
-    return {scored.ids[row]: files.state_text(state) for row, state in zip(rows, scored.states.at(rows))}
+    return {scored.ids[row]: shown_text(state) for row, state in zip(rows, scored.states.at(rows))}
