@@ -3,7 +3,8 @@ import os
 import pytest
 
 from tests.doubles.jev import JevDouble
-from tests.workspace import Workspace
+from tests.postgres import PostgresServer, postgres_programs
+from tests.workspace import Workspace, needs
 
 
 @pytest.fixture(autouse=True)
@@ -30,3 +31,10 @@ def work(tmp_path, monkeypatch):
     """An empty working folder."""
     monkeypatch.chdir(tmp_path)
     return Workspace(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    needs(postgres_programs(), "PostgreSQL is not installed")
+    with PostgresServer() as server:
+        yield server

@@ -2,13 +2,16 @@
 
 import json
 import os
+import sqlite3
 import time
+from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
 
 from tests.doubles.ray_cluster import ON_LOOPBACK, ray_cluster
-from tests.workspace import TEAM, URGENT
+from tests.learn.topics import TOPIC, knows_topics, messages
+from tests.workspace import LEVEL, REPOSITORY, TEAM, URGENT
 
 # An engine that kills the worker which first gets one row. Each request is logged with its process.
 PLUGIN = """
@@ -158,6 +161,45 @@ def test_workers_reach_old_answers_demonstrations_and_the_embedded_engine(work, 
         run(work, ".", *flags)
     assert tables(work, "triage", "embedded") == tables(work, "triage", "embedded", store="alone.sqlite")
     assert len({row["urgent_key"][:16] for row in work.table()}) == 2
+
+
+def test_workers_need_no_way_into_postgresql(work, jev, cluster, postgres, monkeypatch):
+    monkeypatch.setenv("HUNCH_STORE", postgres.new_store())
+    work.rows(20)
+    work.spec()
+    run(work, "triage.yml", *cluster.flags)
+    assert "20 cached, 0 asked" in run(work, "triage.yml", *cluster.flags)
+    assert work.hunch("export", "triage.yml", "-").out.count("message") == jev.received == 20
+
+
+def test_answers_that_hunch_ai_paid_for_are_used(work, cluster):
+    work.rows(["Charged twice", "Café 返金 🙂", "App crashes"])
+    work.spec(key="id", questions={"urgent": URGENT, "team": TEAM, "level": LEVEL})
+    (work.path / ".hunch").mkdir()
+    with closing(sqlite3.connect(work.path / ".hunch/store.sqlite")) as store:
+        store.executescript((REPOSITORY / "tests/store/saved/hunch-ai-0.3.1.sql").read_text(encoding="utf-8"))
+    assert "9 cached, 0 asked" in run(work, "triage.yml", *cluster.flags, "--max-cost", 0)
+
+
+def test_agreement_gives_the_table_of_one_process(work, jev, cluster):
+    jev.answer = knows_topics
+    work.rows(messages(900))
+    work.spec(questions={"topic": TOPIC}, agreement=0.95)
+    run(work, "triage.yml", *cluster.flags)
+    spread, asked = tables(work, "triage"), jev.received
+    work.hunch("run", "triage.yml")
+    assert tables(work, "triage") == spread and jev.received == asked < 300
+
+
+def test_a_large_batch_is_sent_in_parts_and_keeps_its_order(work, jev, cluster):
+    work.write(
+        "rows.jsonl",
+        "".join(json.dumps({"id": n, "text": "a", "notes": "返" * 900_000}) + "\n" for n in range(7)),
+    )
+    work.spec(source="rows.jsonl")
+    run(work, "triage.yml", *cluster.flags)
+    assert [row["id"] for row in work.table()] == list("0123456")
+    assert len((cluster.logs / "batches").read_text().split()) == 2 * 3
 
 
 def test_a_fault_in_the_rows_is_reported_as_in_one_process(work, jev, cluster):

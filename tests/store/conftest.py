@@ -7,8 +7,6 @@ from psycopg.rows import dict_row
 
 from hunch.store import open_store
 from hunch.store.postgres_pool import close_pools
-from tests.postgres import PostgresServer, postgres_programs
-from tests.workspace import needs
 
 
 class Chosen:
@@ -39,13 +37,6 @@ class Chosen:
 
     def table(self, name="triage"):
         return self.sql(f'SELECT * FROM "{name}"')
-
-
-@pytest.fixture(scope="session")
-def postgres():
-    needs(postgres_programs(), "PostgreSQL is not installed")
-    with PostgresServer() as server:
-        yield server
 
 
 @pytest.fixture

@@ -15,23 +15,31 @@ from hunch.runner.pipeline import Pipeline
 from hunch.runner.questions import BoundQuestion
 from hunch.runner.tabulating import Parts, Tabulator, Task
 
-# Ray keeps an argument over 100 KB in its object store, which may spill to disk. Smaller ones go straight
-# to the worker, so rows that are not redacted yet are sent in pieces.
-_PIECE_BYTES = 90_000
+# Ray keeps an argument over 100 KB, or a task's arguments past 10 MB, in its object store, which may spill to
+# disk. Smaller ones go straight to the worker, so rows that are not redacted yet are sent in pieces.
+_PIECE_BYTES, _TASK_BYTES = 90_000, 9_000_000
 
 
 def spread(home: Home, ahead: int, tabulator: Tabulator, tasks: Iterable[Task]) -> Iterator[Parts]:
     """The tabulator's results for each task, in order."""
     packed = ray.put(home.packed(tabulator))
     pending: deque[ray.ObjectRef[Parts | HunchError]] = deque()
-    for task in tasks:
-        whole = pickle.dumps(task)
+    for whole in _pickled(tasks):
         pieces = (whole[start : start + _PIECE_BYTES] for start in range(0, len(whole), _PIECE_BYTES))
         pending.append(_tabulate.remote(packed, *pieces))
         if len(pending) > ahead:
             yield _received(pending.popleft(), tabulator.pipeline)
     while pending:
         yield _received(pending.popleft(), tabulator.pipeline)
+
+
+def _pickled(tasks: Iterable[Task]) -> Iterator[bytes]:
+    for task in tasks:
+        whole, size = pickle.dumps(task), task.batch.size
+        if len(whole) > _TASK_BYTES and size > 1:
+            yield from _pickled(replace(task, batch=part) for part in task.batch.split(size // 2))
+        else:
+            yield whole
 
 
 def _received(result: "ray.ObjectRef[Parts | HunchError]", pipeline: Pipeline) -> Parts:
