@@ -78,7 +78,7 @@ def checked_answer(kind: QuestionType, labels: Sequence[str], raw: object) -> An
 
 
 def _probability(value: object) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
+    if type(value) is bool or not isinstance(value, (float, int)) or not 0 <= value <= 1:
         raise InvalidAnswerError("a probability is missing or not between 0 and 1")
     return value
 

@@ -16,7 +16,7 @@ from hunch.labels.reviews_file import Stamp, append_verdicts, locked, read_revie
 from hunch.stats.spot_checks import Corrected
 
 # Items are made this many at a time, so that a long queue can be printed without being held.
-_BLOCK = 25_000
+_BLOCK = 1_000
 
 
 class NotOfferedError(UsageError):

@@ -6,13 +6,14 @@ It depends only on the rows and the verdicts so far, so every process and every 
 from collections.abc import Mapping
 from functools import cached_property
 from hashlib import sha256
-from json.encoder import encode_basestring
 
 import numpy as np
+from msgspec.json import encode
 from numpy.typing import NDArray
 
 from hunch.evaluate.gold import Key
 from hunch.labels.reviews import AUDIT, DISPUTED, SHADOW, UNCERTAIN, Verdict
+from hunch.runner.batch import taken
 from hunch.stats.rates import Bools, Floats, weights_or_ones
 from hunch.stats.spot_checks import draw_spot_checks, spot_check_chances
 
@@ -83,9 +84,13 @@ class QueueOrder:
     def _shuffled(self) -> Positions:
         """By a hash of each id, so that adding or sorting rows does not change the others' order."""
         rows = np.flatnonzero(self._strata[0] | self._strata[-1])
-        start = f"[{encode_basestring(self._name)}, "
-        ids = map(encode_basestring, map(self._key.scored.ids.__getitem__, rows.tolist()))
-        digests = b"".join([sha256(f"{start}{each}]".encode(errors="replace")).digest() for each in ids])
+        start = b"[%s, " % encode(self._name)
+        digests = b"".join(
+            [
+                sha256(start + encode(each) + b"]").digest()
+                for each in taken(self._key.scored.ids, rows.tolist())
+            ]
+        )
         return rows[np.argsort(np.frombuffer(digests, ">u8")[::4].astype(np.uint64))]
 
 

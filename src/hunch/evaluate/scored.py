@@ -3,9 +3,7 @@
 import tempfile
 import threading
 import weakref
-from bisect import bisect_right
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
-from itertools import groupby
 from typing import Any, cast
 
 import numpy as np
@@ -83,32 +81,29 @@ class ScoredQuestion(Struct, frozen=True, kw_only=True):
 class States:
     """Each row's redacted and clipped state, as JSON text. Past a few megabytes they wait on disk."""
 
-    _BLOCK = 500
-
     def __init__(self) -> None:
-        self._file = tempfile.SpooledTemporaryFile(4_000_000)  # noqa: SIM115
+        # Rows are read one at a time from all over it, so a large buffer would only be wasted.
+        self._file = tempfile.SpooledTemporaryFile(4_000_000, buffering=512)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
         self._lock = threading.Lock()
-        self._rows, self._offsets = [0], [0]
+        self._starts = _Array(np.int64)
+        self._starts.add([0])
 
     def add(self, states: Sequence[str]) -> None:
-        for start in range(0, len(states), self._BLOCK):
-            block = states[start : start + self._BLOCK]
-            # JSON text holds no raw line feed.
-            written = self._file.write("\n".join(block).encode(errors="replace"))
-            self._rows.append(self._rows[-1] + len(block))
-            self._offsets.append(self._offsets[-1] + written)
+        # JSON text holds no raw line feed.
+        lines = "\n".join([*states, ""]).encode()
+        self._starts.add(self._file.tell() + 1 + np.flatnonzero(np.frombuffer(lines, np.uint8) == ord("\n")))
+        self._file.write(lines)
 
-    def at(self, rows: Iterable[int]) -> list[str]:
-        """In the order asked for."""
-        wanted = list(map(int, rows))
-        found: dict[int, str] = {}
-        for block, inside in groupby(sorted(wanted), lambda row: bisect_right(self._rows, row) - 1):
-            with self._lock:
-                self._file.seek(self._offsets[block])
-                lines = self._file.read(self._offsets[block + 1] - self._offsets[block]).split(b"\n")
-            found.update((row, lines[row - self._rows[block]].decode()) for row in inside)
-        return [found[row] for row in wanted]
+    def at(self, rows: Sequence[int] | NDArray[np.intp]) -> list[str]:
+        """In the order asked for, once all are added."""
+        wanted, found = np.asarray(rows, np.intp), []
+        with self._lock:
+            starts = self._starts.whole()
+            for start, end in zip(starts[wanted].tolist(), starts[wanted + 1].tolist()):
+                self._file.seek(start)
+                found.append(self._file.read(end - start - 1).decode())
+        return found
 
 
 class Scored(Struct, frozen=True, kw_only=True):
@@ -284,7 +279,8 @@ class _Array:
         return self._parts[-1]
 
     def whole(self) -> NDArray[Any]:
-        self._parts = [np.concatenate(self._parts)]
+        if len(self._parts) > 1:
+            self._parts = [np.concatenate(self._parts)]
         return self._parts[0]
 
 

@@ -20,7 +20,11 @@ def printable(text: str) -> str:
 
 def excerpt(value: object, width: int = 60) -> str:
     """A value on one line."""
-    text = printable(" ".join(("" if value is None else str(value))[: width * 4].split()))
+    whole = "" if value is None else str(value)
+    text = whole[: width + 2].strip(" ")
+    # A long list is mostly rows whose start needs no tidying.
+    if len(text) <= width or "  " in text or not text.isprintable():
+        text = printable(" ".join(whole[: width * 4].split()))
     return text if len(text) <= width else text[: width - 1] + "…"
 
 

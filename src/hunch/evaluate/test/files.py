@@ -100,10 +100,8 @@ def write_mistakes(path: Path, golds: Mapping[str, Mapping[str, Gold]]) -> int:
 
 def mistake_rows(gold: Gold, most: int | None = None) -> Iterator[list[MistakeRow]]:
     scored, answers, rows = gold.key.scored, gold.key.answers, mistakes_of(gold)[:most].tolist()
-    # Mistakes lie scattered, so each fetch of states reads most of them: take few, large steps.
-    step = max(BATCH_ROWS, len(rows) // 4)
-    for start in range(0, len(rows), step):
-        some = rows[start : start + step]
+    for start in range(0, len(rows), BATCH_ROWS):
+        some = rows[start : start + BATCH_ROWS]
         yield [
             MistakeRow(
                 scored.judgment.name,
