@@ -3,6 +3,7 @@
 import csv
 import json
 from importlib.resources import files
+from pathlib import Path
 from xml.etree import ElementTree
 
 import jsonschema
@@ -98,3 +99,13 @@ def test_the_python_report_renders_in_a_notebook(work, jev):
     assert report.to_dict()["passed"] is report.passed is False
     assert "50.0% &lt; 90%" in report._repr_html_()
     assert "FAIL min_accuracy" in str(report)
+
+
+def test_docs_show_the_results_that_hunch_ai_left(work):
+    saved = Path(__file__).with_name("saved")
+    work.write("triage.yml", (saved / "hunch-ai-0.3.1.yml").read_text(encoding="utf-8"))
+    work.write(
+        ".hunch/target/triage.json", (saved / "hunch-ai-0.3.1.results.json").read_text(encoding="utf-8")
+    )
+    assert "1 failing" in work.hunch("docs", "triage.yml").out
+    assert "58.3%" in (work.path / ".hunch/target/triage.html").read_text(encoding="utf-8")

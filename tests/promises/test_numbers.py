@@ -143,6 +143,7 @@ def test_option_orders_are_the_reverse_and_then_fixed_shuffles(work, jev):
     work.hunch("run", "triage.yml")
     jev.reset()
     question_result(work)
+    assert {name for request in jev.requests for name in request["questions"]} == {"q~p1", "q~p2", "q~p3"}
     sent = [asked for request in jev.requests for asked in request["questions"].values()]
     assert {"".join(asked["criteria"]).replace("none_of_these", "e") for asked in sent} == {
         "edcba",

@@ -80,11 +80,13 @@ def test_a_failing_engine_keeps_paid_answers_and_the_last_table(work, jev, statu
     assert "27 cached" in work.hunch("compile", "triage.yml").out
 
 
-def test_every_row_finishes_under_a_rate_limit(work, jev):
-    jev.rate_limit, jev.burst = 25, 5
+@pytest.mark.parametrize("retry_after", [None, "seconds", "date"])
+def test_every_row_finishes_at_five_requests_a_second(work, jev, retry_after):
+    work.rows(16)
+    jev.rate_limit, jev.retry_after = 5, retry_after
     work.hunch("run", "triage.yml")
     assert jev.throttled
-    assert jev.received - jev.throttled == 40
+    assert jev.received - jev.throttled == len(work.table()) == 16
 
 
 def test_the_upper_bound_covers_escalations(work, jev):

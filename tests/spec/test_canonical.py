@@ -1,9 +1,15 @@
 """What is hashed and sent, and the dicts and YAML given out. Stored answers depend on all of it."""
 
+import json
+import random
+from hashlib import sha256
+
 import pytest
 
 from hunch.spec.load import project_from_dicts, read_project
 from hunch.spec.public import spec_dict, spec_yaml
+from hunch.spec.state import StateBuilder, StateRecipe
+from hunch.values import JsonText
 from tests.spec.projects import NOUL, build, from_text, root
 
 TEXTS = {
@@ -130,3 +136,19 @@ def test_an_edit_to_one_option_of_a_multi_is_kept(project):
             0.8,
         ]
     assert project.judgment("triage").written["questions"]["topics"]["act"] == 0.8
+
+
+def test_a_state_is_byte_for_byte_what_json_dumps_gives():
+    chance = random.Random(0)
+    letters = [*map(chr, range(0xA1)), "é", "返", "🙂", "\u2028", "\ufeff", "\uffff", "\ud83d", "%s"]
+    letters.remove("\r")
+    for _ in range(300):
+        names = list(
+            dict.fromkeys("".join(chance.choices(letters, k=3)) for _ in range(chance.randint(1, 3)))
+        )
+        row = {name: chance.choice([str, JsonText])("".join(chance.choices(letters, k=20))) for name in names}
+        bare = len(names) == 1 and chance.random() < 0.5
+        builder = StateBuilder(StateRecipe(columns=tuple(names), bare=bare, redactor=None, clip={}))
+        expected = json.dumps(row[names[0]] if bare else row, ensure_ascii=False).encode(errors="replace")
+        made = builder({name: [cell] for name, cell in row.items()})
+        assert made == ([expected.decode()], [sha256(expected).digest()[:16]])

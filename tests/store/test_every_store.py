@@ -58,7 +58,7 @@ def test_a_run_leaves_plain_tables_and_a_second_asks_nothing(store, work, jev):
 def test_processes_that_start_together_on_an_empty_store_pay_once(store, work, jev):
     work.rows(300)
     jev.latency = 0.02
-    for process in [work.start("run", "triage.yml") for _ in range(4)]:
+    for process in [work.start("run", "triage.yml") for _ in range(8)]:
         _, error = process.communicate(timeout=120)
         assert process.returncode == 0, error
     assert jev.received == len(store.table()) == 300
