@@ -2,7 +2,10 @@
 
 import json
 import os
+import socket
 import sqlite3
+import subprocess
+import sys
 import time
 from contextlib import closing
 from types import SimpleNamespace
@@ -226,3 +229,52 @@ def test_without_an_address_a_cluster_is_started(work, jev):
     work.spec()
     assert "Ray is ready" in run(work, "triage.yml", "--ray")
     assert (len(work.table()), jev.received) == (2, 2)
+
+
+def test_a_broken_line_late_in_the_file_is_all_that_is_reported(work, jev, cluster):
+    source = work.rows(["same"] * 30_000)
+    source.write_text(source.read_text() + '0,"open')
+    work.spec()
+    ready, fault = run(work, "triage.yml", *cluster.flags, code=1).splitlines()
+    assert "Ray is ready" in ready and "line 30002" in fault
+
+
+def test_an_address_where_nothing_listens_is_refused_at_once(work, jev):
+    work.rows(1)
+    work.spec()
+    assert "HOST:PORT" in run(work, "triage.yml", "--ray", "ray://127.0.0.1:1", code=1)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        assert "nothing listens" in run(
+            work, "triage.yml", "--ray", f"127.0.0.1:{closed.getsockname()[1]}", code=1
+        )
+
+
+def test_runs_that_overlap_in_one_program_share_its_connection(work, jev, cluster):
+    jev.latency = 0.5
+    for name, rows in (("short", 1), ("long", 100)):
+        work.rows([f"{name} {n}" for n in range(rows)], f"{name}.csv")
+        work.spec(name, source=f"{name}.csv")
+    program = f"""
+import asyncio, hunch
+async def main():
+    await asyncio.gather(*(hunch.arun(spec, ray={cluster.flags[1]!r}) for spec in ("short.yml", "long.yml")))
+asyncio.run(main())
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=240)
+    assert done.stdout.count("materialized") == 2, done.stderr
+    assert len(work.table("long")) == 100
+
+
+def test_losing_the_cluster_stops_the_run_and_keeps_what_was_paid_for(work, jev, monkeypatch):
+    monkeypatch.setenv(*next(iter(ON_LOOPBACK.items())))
+    work.rows(2_000)
+    work.spec()
+    jev.latency = 1
+    with ray_cluster(1, os.environ) as address:
+        process = work.start("run", "triage.yml", "--ray", address)
+        while not jev.received and process.poll() is None:
+            time.sleep(0.05)
+    assert "the Ray cluster is gone" in process.communicate(timeout=120)[1]
+    assert work.sql("SELECT count(*) AS n FROM _hunch_answers") == [{"n": jev.received}]
+    assert work.sql("SELECT status FROM _hunch_runs")[0]["status"].startswith("failed: the Ray cluster")

@@ -52,7 +52,8 @@ class Session:
         self.place: Callable[[Engine], Engine] = lambda engine: engine
         self._notes_given: set[str] = set()
         self._round: Asking | None = None
-        self._cancelled = False
+        # Why the work must end, once `stop` has been called.
+        self.stopped: HunchError | None = None
 
     @property
     def total(self) -> Spend:
@@ -108,20 +109,24 @@ class Session:
         try:
             return await asyncio.to_thread(work)
         except asyncio.CancelledError:
-            self._cancelled = True
-            if asking := self._round:
-                asking.stop_soon()
+            self.stop(HunchError("interrupted"))
             raise
+
+    def stop(self, reason: HunchError) -> None:
+        """From any thread: ask nothing more, keep the answers on their way, and then raise `reason`."""
+        self.stopped = self.stopped or reason
+        if asking := self._round:
+            asking.stop_soon()
 
     def _ask(self, backlog: Backlog) -> None:
         self._round = self.asking(backlog)
         try:
-            if not self._cancelled:
+            if not self.stopped:
                 self._round.run()
         finally:
             self._round = None
-        if self._cancelled:
-            raise HunchError("interrupted")
+        if self.stopped:
+            raise self.stopped
 
     def asking(self, backlog: Backlog) -> "Asking":
         """Refuse now if the backlog cannot be afforded or an engine is not ready: nothing is paid yet."""

@@ -5,10 +5,11 @@ store, the budget, the pacing and the keys, so those need no agreement between m
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 
 from hunch.runner.cluster.starting import connected
+from hunch.runner.cluster.watching import Watcher
 from hunch.runner.job import Job
 from hunch.runner.session import Session
 from hunch.runner.tabulating import Spread
@@ -20,7 +21,7 @@ def on_ray(address: str, job: Job, session: Session) -> Iterator[Spread]:
     with connected(address) as ray:
         from hunch.runner.cluster.answering import placed
         from hunch.runner.cluster.home import reachable_home
-        from hunch.runner.cluster.passes import spread
+        from hunch.runner.cluster.passes import Spreader
 
         cpus = max(1, int(ray.cluster_resources().get("CPU", 0)))
         session.progress.note(
@@ -29,5 +30,10 @@ def on_ray(address: str, job: Job, session: Session) -> Iterator[Spread]:
         # Enough that no worker waits for its next task, and few enough that memory stays flat.
         ahead = 2 * cpus
         session.place = partial(placed, job.project.folder, session.budget, ahead)
-        with reachable_home() as home:
-            yield partial(spread, home, ahead)
+        watcher = Watcher(ray, session)
+        with (
+            watcher.watching(),
+            reachable_home(watcher) as home,
+            closing(Spreader(home, watcher, session, ahead)) as spread,
+        ):
+            yield spread

@@ -20,12 +20,13 @@ from ray.exceptions import RayError
 
 from hunch.engines.base import Engine
 from hunch.runner.adopting import Adopter
+from hunch.runner.cluster.watching import Watcher
 from hunch.runner.demonstrations import Demonstrations
 from hunch.runner.on_change import OldAnswers
 from hunch.store.database import Database
 
 _STAY_HOME = (Database, Engine, Adopter, Demonstrations, OldAnswers)
-_HANG_UP_SECONDS = 10
+_HANG_UP_SECONDS = 2
 
 # The object's number, the method's name and the arguments.
 _Call = tuple[int, str, tuple[Any, ...]]
@@ -75,6 +76,7 @@ class Home:
     def __init__(self, switchboard: Any) -> None:
         self._switchboard = switchboard
         self._objects: dict[int, object] = {}
+        self.serving = True
 
     def packed(self, value: object) -> bytes:
         """A pickle for workers, with proxies in place of whatever stays here."""
@@ -87,10 +89,12 @@ class Home:
         return _Proxy, (self._switchboard, id(staying))
 
     def serve(self) -> None:
-        """Until it is hung up on. If Ray itself fails, so do the tasks, which say so."""
+        """Until it is hung up on, or Ray fails, which the tasks or the watcher then report."""
         ticket, reply = "", b""
         with suppress(RayError):
-            while call := ray.get(self._switchboard.next_call.remote(ticket, reply)):
+            while self.serving and (
+                call := self._switchboard.next_call.remote(ticket, reply).future().result()
+            ):
                 ticket, (number, method, arguments) = call
                 try:
                     reply = self.packed(getattr(self._objects[number], method)(*arguments))
@@ -110,7 +114,7 @@ class _Packer(CloudPickler):
 
 
 @contextmanager
-def reachable_home() -> Iterator[Home]:
+def reachable_home(watcher: Watcher) -> Iterator[Home]:
     switchboard: Any = ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=-1)(_Switchboard).remote()
     home = Home(switchboard)
     serving = threading.Thread(target=home.serve, name="hunch-home", daemon=True)
@@ -118,6 +122,9 @@ def reachable_home() -> Iterator[Home]:
     try:
         yield home
     finally:
-        switchboard.hang_up.remote()
-        serving.join(_HANG_UP_SECONDS)
-        ray.kill(switchboard)
+        # A call to Ray after it is shut down would start it again.
+        home.serving = False
+        if not watcher.lost:
+            switchboard.hang_up.remote()
+            serving.join(_HANG_UP_SECONDS)
+            ray.kill(switchboard)

@@ -2,15 +2,16 @@
 
 import logging
 import os
+import re
 import signal
-import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager
 from typing import Any
 from unittest.mock import patch
 
-from hunch.errors import EngineError, needing
+from hunch.errors import EngineError, UsageError, needing
+from hunch.runner.cluster.watching import listens
 
 LOCAL = "local"
 _OBJECT_BYTES_A_CPU = 64 * 2**20
@@ -31,30 +32,55 @@ def kept_private(local: bool) -> Iterator[Any]:
         yield ray
 
 
-@contextmanager
-def connected(address: str) -> Iterator[Any]:
-    """A connection that the program already has is used, and left open."""
-    with kept_private(address == LOCAL) as ray:
-        if ray.is_initialized():
-            yield ray
-            return
-        # Ray reports a lost worker on stdout, which may be JSON for another program.
-        with redirect_stdout(sys.stderr):
-            try:
+class _Connection:
+    """A process has only one, so runs that overlap share it, and the last to finish closes it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+        # Empty while the connection is the program's own, or there is none.
+        self._address = ""
+
+    @contextmanager
+    def __call__(self, address: str) -> Iterator[Any]:
+        with self._lock, kept_private(address == LOCAL) as ray:
+            if self._address not in ("", address):
+                raise UsageError(f"another run in this process is using Ray at {self._address}")
+            if not ray.is_initialized():
                 _connect(ray, address)
-                yield ray
-            finally:
-                ray.shutdown()
+                self._address = address
+            self._users += 1
+        try:
+            yield ray
+        finally:
+            with self._lock:
+                self._users -= 1
+                if self._address and not self._users:
+                    self._address = ""
+                    ray.shutdown()
+
+
+connected = _Connection()
 
 
 def _connect(ray: Any, address: str) -> None:
+    if "://" in address:
+        raise UsageError(
+            "--ray takes the head's HOST:PORT, on a machine of the cluster; Ray Client is not supported"
+        )
+    # Ray would keep trying for a quarter of an hour.
+    if re.fullmatch(r"[^/]+:\d+", address) and not listens(address):
+        raise EngineError(f"cannot use Ray at {address}: nothing listens there")
     memory = _OBJECT_BYTES_A_CPU * (1 + (os.cpu_count() or 1))
     own = {"include_dashboard": False, "object_store_memory": memory} if address == LOCAL else {}
     on_sigterm = signal.getsignal(signal.SIGTERM)
     try:
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **own)
-    except (OSError, RuntimeError, ValueError) as error:
-        raise EngineError(f"cannot use Ray at {address}: {error}") from error
+    except BaseException as error:
+        ray.shutdown()
+        if isinstance(error, Exception):
+            raise EngineError(f"cannot use Ray at {address}: {error}") from error
+        raise
     # Ray's own handler would end the process without waiting for the answers that are paid for.
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, on_sigterm)
