@@ -11,6 +11,7 @@ import math
 import threading
 import time
 import traceback
+from abc import abstractmethod
 from email.utils import formatdate
 from typing import NamedTuple
 
@@ -71,13 +72,13 @@ class Double:
         for name in self.counters:
             setattr(self, name, 0)
 
+    @abstractmethod
     def respond(self, call, body):
         """The (status, json_or_text[, headers]) for a call. `body` is its parsed JSON, or None."""
-        raise NotImplementedError
 
+    @abstractmethod
     def slow_down(self):
         """The body of a 429."""
-        raise NotImplementedError
 
     @property
     def url(self):

@@ -16,9 +16,15 @@ from tests.doubles.ray_cluster import ON_LOOPBACK, ray_cluster
 from tests.learn.topics import TOPIC, knows_topics, messages
 from tests.workspace import LEVEL, REPOSITORY, TEAM, URGENT
 
-# An engine that kills the worker which first gets one row. Each request is logged with its process.
+# An engine that kills the worker which first gets one row. Each load and request is logged with its process.
 PLUGIN = """
 import os, pathlib
+
+def __getattr__(name):
+    if name == "adapter":
+        with pathlib.Path(os.environ["WORKER_LOGS"], "loads").open("a") as file:
+            print(os.getpid(), file=file)
+    raise AttributeError(name)
 
 def worst_cost(model, state, questions):
     return 0.001
@@ -139,6 +145,9 @@ def test_ray_repeats_a_killed_workers_request_and_no_other(work, cluster):
     work.spec(model="fragile:uncapped")
     run(work, "triage.yml", *cluster.flags)
     assert (len(work.table()), len((cluster.logs / "uncapped").read_text().splitlines())) == (21, 22)
+    workers = {line.split()[0] for line in (cluster.logs / "uncapped").read_text().splitlines()}
+    loads = (cluster.logs / "loads").read_text().split()
+    assert len(workers) < 21 and {loads.count(worker) for worker in workers} == {1}
 
 
 def test_under_a_cap_no_paid_request_is_left_to_rays_retries(work, cluster):

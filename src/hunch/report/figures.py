@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from hunch.report.text import excerpt, money
+from hunch.report.text import counted, excerpt, money
 from hunch.store.answers import Spend
 
 Interval = tuple[float, float]
@@ -26,7 +26,7 @@ def with_interval(value: float | None, ci: Interval | None, name: str = "") -> s
 
 def spend_text(cached: int, asked: Spend) -> str:
     return (
-        f"{cached} cached, {asked.answers} asked in {asked.requests} request{'s' * (asked.requests != 1)}, "
+        f"{cached} cached, {asked.answers} asked in {counted(asked.requests, 'request', digits='d')}, "
         f"{asked.tokens:,.0f} input tokens, {money(asked.cost)}"
     )
 

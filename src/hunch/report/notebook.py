@@ -1,5 +1,6 @@
 """Reports in a notebook or at a prompt: the terminal's text, in place of a dump of their fields."""
 
+from abc import abstractmethod
 from collections.abc import Iterable
 from html import escape
 from typing import Any
@@ -12,8 +13,8 @@ class Displayed:
 
     __slots__ = ()
 
-    def lines(self) -> Iterable[str]:
-        raise NotImplementedError
+    @abstractmethod
+    def lines(self) -> Iterable[str]: ...
 
     def __str__(self) -> str:
         return printable("\n".join(self.lines()))

@@ -29,7 +29,7 @@ def _judgment_lines(run: JudgmentRun, verbose: bool) -> Iterator[str]:
         yield f"{name}: union of {len(run.branches)} judgments, {counted(run.rows, 'row')}"
     else:
         kept = f", where kept {run.rows}" if run.filtered else ""
-        rows = "1 row" if run.rows_in == 1 else f"{run.rows_in} rows"
+        rows = counted(run.rows_in, "row", digits="d")
         yield f"{name}: {rows} in{kept}; answers: {spend_text(run.cached, run.asked)}"
     if not run.rows:
         yield f"  no rows: {'`where` kept none' if run.rows_in else 'none came in'}, so the table is empty"

@@ -32,8 +32,8 @@ def money(usd: float | None) -> str:
     return "cost unknown" if usd is None else f"${usd:,.5f}"
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def counted(number: int, noun: str, digits: str = ",") -> str:
+    return f"{number:{digits}} {noun}{'' if number == 1 else 's'}"
 
 
 def short_path(path: str | Path) -> str:

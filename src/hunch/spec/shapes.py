@@ -3,6 +3,7 @@
 `read` reports what is wrong and returns the usable part of a value, or None when there is none.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -31,15 +32,15 @@ def _described(value: Any) -> str:
     return repr(value[:60]) if isinstance(value, str) else scalar_text(value)
 
 
-class Shape:
+class Shape(ABC):
     wanted: str
 
+    @abstractmethod
     def fits(self, value: Any) -> bool:
         """Whether the value is of this kind, whatever is inside it."""
-        raise NotImplementedError
 
-    def schema(self) -> Schema:
-        raise NotImplementedError
+    @abstractmethod
+    def schema(self) -> Schema: ...
 
     def read(self, value: Any, path: KeyPath, document: Document) -> Any:
         if self.fits(value):

@@ -1,6 +1,6 @@
 """The state: the part of a row that an engine sees, and the digest that addresses its answers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from hashlib import sha256
 
 from msgspec import Struct
@@ -39,12 +39,8 @@ class StateBuilder:
         for name, clip in self._clips:
             cells = _unix_lines(redacted[name])
             columns.append(_as_json(_clipped(cells, clip) if clip else cells))
-        states, digests = [], []
-        for row in columns[0] if len(columns) == 1 else zip(*columns):
-            state = self._template % row
-            states.append(state.decode())
-            digests.append(sha256(state).digest()[:DIGEST_BYTES])
-        return states, digests
+        states = list(map(self._template.__mod__, columns[0] if len(columns) == 1 else zip(*columns)))
+        return list(map(bytes.decode, states)), _digests(states)
 
 
 def _as_json(cells: Sequence[str]) -> list[bytes]:
@@ -69,7 +65,11 @@ def _clipped(cells: Sequence[str], clip: int) -> list[str]:
 
 def state_digests(states: Sequence[str]) -> list[bytes]:
     """128 bits of each state's SHA-256."""
-    return [sha256(state.encode("utf-8", "replace")).digest()[:DIGEST_BYTES] for state in states]
+    return _digests(state.encode(errors="replace") for state in states)
+
+
+def _digests(states: Iterable[bytes]) -> list[bytes]:
+    return [sha256(state).digest()[:DIGEST_BYTES] for state in states]
 
 
 def state_hash(digest: bytes) -> str:

@@ -11,6 +11,7 @@ from msgspec.json import Decoder, encode
 
 from hunch.answers import Answer
 from hunch.spec.model import QuestionType
+from hunch.spec.state import DIGEST_BYTES
 from hunch.store.database import Connection, Database, chunks, marks
 
 # (question id, state digest)
@@ -90,7 +91,7 @@ class Lookup:
         # states by questions. Thousands of values would take several times as long to cross.
         joined = database.dialect["joined"]
         column = " ".join(f"WHEN {question} THEN {at}" for at, question in enumerate(ids))
-        wanted = f"_hunch_answers WHERE state = substr(?, n * 16 + 1, 16) AND {among}"
+        wanted = f"_hunch_answers WHERE state = substr(?, n * {DIGEST_BYTES} + 1, {DIGEST_BYTES}) AND {among}"
         self._many = f"""WITH RECURSIVE asked (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM asked WHERE n < ?)
             SELECT {joined}((n * {len(ids)} + CASE question {column} END) || '', ','), {joined}(answer, ',')
             FROM asked CROSS JOIN {database.dialect["one_by_one"].format(wanted)}"""

@@ -16,11 +16,11 @@ from hunch.evaluate.labelled import score_labelled
 from hunch.evaluate.suggest.rewriting import Mistake, UnusableError, prompt, rewritten
 from hunch.evaluate.suggest.saving import save_copy
 from hunch.labels.reviews_file import read_reviews
-from hunch.runner.cache import find_or_want
 from hunch.runner.checks import refuse_errors
 from hunch.runner.job import Job
 from hunch.runner.questions import BoundQuestion, bind
 from hunch.runner.session import Session
+from hunch.runner.side_questions import find_or_want
 from hunch.runner.writing import Writer, Written
 from hunch.spec.load import read_project
 from hunch.spec.model import Judgment

@@ -10,11 +10,11 @@ from hunch.evaluate.scored import Scored
 from hunch.evaluate.test import results as out
 from hunch.runner.backlog import Backlog
 from hunch.runner.batch import Batch
-from hunch.runner.cache import find_or_want
 from hunch.runner.job import Job
 from hunch.runner.questions import reorderings
 from hunch.runner.reading import sample_rank
 from hunch.runner.session import Session
+from hunch.runner.side_questions import find_or_want
 from hunch.runner.step import Step
 from hunch.spec.model import Example, Judgment, OrderStability, Question
 from hunch.stats.rates import rate
